@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from hbs_sign.image import read_signed
-from hbs_sign.pubkey import load_public
-from hbs_sign.verifier import Result
+from hbs_sign.keys.pubkey import load_public
+from hbs_sign.schemes.verifier import Result
 from tests.m4.build import image_elf
 from tests.m4.machine import Machine
 from tests.m4.meter import measure

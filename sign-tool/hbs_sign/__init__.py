@@ -4,12 +4,15 @@ The names in `__all__` and the exceptions in `hbs_sign.errors` are the public in
 module is internal.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import SignToolError, VerificationError
 
 if TYPE_CHECKING:
-    from .api import (
+    from .image.checking import VerifiedImage
+    from .image.options import ImageOptions
+    from .operations.api import (
         attach_signature,
         export_public_key,
         generate_key,
@@ -20,23 +23,39 @@ if TYPE_CHECKING:
         verify_file,
         verify_image,
     )
-    from .image.checking import VerifiedImage
-    from .image.options import ImageOptions
     from .schemes import Tuning
-    from .signers import SignResult
+    from .signers.sources import SignResult
 else:
 
     def __getattr__(name):
         # The command line imports this package too, and must not pay for all of it.
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import api
-
-        return getattr(api, name)
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
         return __all__
 
+
+# Where each public name is defined. The imports above tell type checkers the same.
+_MODULES = {
+    "image.checking": ("VerifiedImage",),
+    "image.options": ("ImageOptions",),
+    "operations.api": (
+        "attach_signature",
+        "export_public_key",
+        "generate_key",
+        "image_digest",
+        "remaining_signatures",
+        "sign_file",
+        "sign_image",
+        "verify_file",
+        "verify_image",
+    ),
+    "schemes": ("Tuning",),
+    "signers.sources": ("SignResult",),
+}
 
 __version__ = "0.1.0"
 __all__ = [

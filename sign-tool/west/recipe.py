@@ -16,7 +16,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from hbs_sign.errors import InputError, SignToolError
-from hbs_sign.keyfile import is_key_file, is_release
+from hbs_sign.keys.keyfile import is_key_file, is_release
 
 IMGTOOL = "<imgtool>"
 KEY_OPTIONS = ("--key", "--encrypt")

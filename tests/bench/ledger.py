@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import replace
 
-from hbs_sign.state.handle import KeyHandle
+from hbs_sign.ledger.handle import KeyHandle
 from tests.support.backends import BACKENDS, scratch
 from tests.support.state_sites import Site
 

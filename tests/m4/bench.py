@@ -7,7 +7,7 @@ import json
 import sys
 
 from hbs_sign.schemes import DEFAULT_TYPE, parse_type
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4 import costs
 from tests.m4.build import BENCHMARKED_TYPES, FROM_RAM, OUTPUT, PROFILES, build
 from tests.m4.costs import cost_line

@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from hbs_sign import keytable
+from hbs_sign.keys import keytable
 from hbs_sign.schemes import PublicKey, parse_type
-from hbs_sign.verifier import TrustedKey
+from hbs_sign.schemes.verifier import TrustedKey
 
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "bootloader" / "hbs"

@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import dataclass, replace
 
 from hbs_sign.schemes import PublicKey
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.support.signing import image_entries, sign, tlv_area
 
 GENUINE = hashlib.sha256(b"the vendor's firmware").digest()

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4.build import image_elf
 from tests.m4.forgeries import Image, scenario
 from tests.m4.skipping import Moment, Outcome, Rig

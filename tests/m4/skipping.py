@@ -14,7 +14,7 @@ from pathlib import Path
 import unicorn
 from unicorn import arm_const as arm
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4.forgeries import Image
 from tests.m4.machine import ARGUMENTS, EXIT, FLASH, STACK, STATIC_RAM, Machine
 

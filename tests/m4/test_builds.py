@@ -2,9 +2,9 @@
 
 import pytest
 
-from hbs_sign import keytable
+from hbs_sign.keys import keytable
 from hbs_sign.schemes import standard_types
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4 import machine as cores
 from tests.m4.build import FIRMWARE, blank_key, build, image_elf
 from tests.m4.machine import Machine

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4 import glitch
 from tests.m4.build import FIRMWARE, build, image_elf
 from tests.m4.forgeries import scenario

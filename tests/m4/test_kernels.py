@@ -8,7 +8,7 @@ import pytest
 import unicorn
 from unicorn import arm_const as arm
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.m4.build import FROM_RAM, build
 from tests.m4.machine import ARGUMENTS, STACK, STATIC_RAM, Machine
 from tests.support import vectors

@@ -2,11 +2,11 @@
 
 import hashlib
 
-from hbs_sign.message import Message
 from hbs_sign.schemes import PublicKey, Signer, Tuning, generate, parse_type
 from hbs_sign.schemes.hypertree import Layer, split_leaf
 from hbs_sign.schemes.lms import Lms
 from hbs_sign.schemes.xmss import Xmss
+from hbs_sign.support.message import Message
 
 DIGEST = hashlib.sha256(b"an image").digest()
 

@@ -6,8 +6,8 @@ import hashlib
 import struct
 from functools import cache
 
-from hbs_sign.message import Message
 from hbs_sign.schemes import PublicKey, Signature, Signer, Tuning
+from hbs_sign.support.message import Message
 from tests.support.signers import new_signer
 
 TLV_KEY_HASH, TLV_SHA256, TLV_COUNTER = 0x01, 0x10, 0x48A0

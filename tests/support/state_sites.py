@@ -9,11 +9,11 @@ from dataclasses import replace
 from unittest import mock
 
 import hbs_sign
-from hbs_sign import schemes, verifier
-from hbs_sign.keyfile import read_key
-from hbs_sign.message import Message
-from hbs_sign.schemes import Signer, Tuning
-from hbs_sign.service import create_key, open_key
+from hbs_sign import schemes
+from hbs_sign.keys.keyfile import read_key
+from hbs_sign.ledger.service import create_key, open_key
+from hbs_sign.schemes import Signer, Tuning, verifier
+from hbs_sign.support.message import Message
 from tests.support import tool
 
 SMALL = "lms-sha256-h5-w2"

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from .. import detached
-from ..anykey import load_signing_key
-from ..inputs import read_limited
-from ..message import Message
-from ..pubkey import load_public
+from ..keys import detached
+from ..keys.anykey import load_signing_key
+from ..keys.pubkey import load_public
 from ..schemes import Tuning
+from ..support.inputs import read_limited
+from ..support.message import Message
 from . import common, signing
 
 

@@ -12,13 +12,13 @@ import click
 from imgtool import dumpinfo as imgtool_dumpinfo
 from imgtool import main as imgtool
 
-from ..anykey import ClassicalKey, by_kind, load_key, refuse_encryption_key
 from ..errors import InputError, VerificationError
 from ..image import checking, layout
 from ..image.firmware import is_hex, read_file
 from ..image.ihex import encode_hex
-from ..outputs import check_output
+from ..keys.anykey import ClassicalKey, by_kind, load_key, refuse_encryption_key
 from ..schemes import PublicKey
+from ..support.outputs import check_output
 from . import common, stock
 
 

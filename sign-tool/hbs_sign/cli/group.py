@@ -15,6 +15,7 @@ import click
 
 from .. import __version__
 from ..errors import SignToolError, UsageError
+from ..support import wording
 from .common import examples, json_output, print_json
 
 INTERRUPTED = 130
@@ -107,7 +108,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         atexit.register(gc.freeze)
     try:
-        code = sign_tool.main(arguments, prog_name="sign-tool", standalone_mode=False)
+        with wording.command_line():
+            code = sign_tool.main(arguments, prog_name="sign-tool", standalone_mode=False)
     except SignToolError as error:
         return _fail(type(error).__name__, str(error), error.exit_code)
     except click.UsageError as error:

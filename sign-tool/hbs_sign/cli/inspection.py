@@ -10,10 +10,10 @@ import click
 
 from ..errors import InputError, VerificationError
 from ..image import SignedImage, checking, read_signed
-from ..message import Message
+from ..keys.pubkey import load_public
 from ..planning import Target, type_of_signature, verify_cost
-from ..pubkey import load_public
 from ..schemes import PublicKey
+from ..support.message import Message
 from . import common
 from .target_options import board_option, profile_option
 

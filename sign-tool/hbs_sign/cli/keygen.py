@@ -10,9 +10,9 @@ from click.core import ParameterSource
 from imgtool import main as imgtool
 
 from ..errors import OutputError, UsageError
-from ..files import check_writable, write_atomically
 from ..image.layout import usable_type
 from ..schemes import DEFAULT_TYPE, standard_types
+from ..support.files import check_writable, write_atomically
 from . import common, stock
 from .passphrase import PASSPHRASE_VARIABLE
 
@@ -102,7 +102,7 @@ def keygen(
             common.print_json({"key": key, "key_type": type_name, "protected": bool(passphrase)})
         return
 
-    from ..service import create_key
+    from ..ledger.service import create_key
 
     with common.progress_bar() as progress:
         public = create_key(

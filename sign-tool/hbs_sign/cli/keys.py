@@ -8,11 +8,11 @@ from typing import Any
 import click
 from imgtool import main as imgtool
 
-from .. import pubkey
-from ..anykey import ClassicalKey, HashBasedKey, load_key
 from ..errors import UsageError
-from ..inputs import decode_base64, pem_blocks
-from ..outputs import check_output, key_paths
+from ..keys import pubkey
+from ..keys.anykey import ClassicalKey, HashBasedKey, load_key
+from ..support.inputs import decode_base64, pem_blocks
+from ..support.outputs import check_output, key_paths
 from . import common, stock
 
 _SUFFIX_HELP = "Append this to the names in C or Rust, to tell several keys apart."

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from ..errors import KeyFileError, OutputError, UsageError
-from ..files import write_atomically
 from ..image.layout import TLV_OVERHEAD
-from ..keytable import render_config, render_table
-from ..pubkey import load_public
+from ..keys.keytable import render_config, render_table
+from ..keys.pubkey import load_public
+from ..support.files import write_atomically
 from .common import FILE, examples, print_json
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from ..errors import KeyFileError
-from ..inputs import read_limited, text_encoding
+from ..support.inputs import read_limited, text_encoding
 
 PASSPHRASE_VARIABLE = "HBS_PASSPHRASE"
 

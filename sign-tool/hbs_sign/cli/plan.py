@@ -9,13 +9,13 @@ from pathlib import Path
 import click
 
 from ..errors import UsageError
-from ..files import check_writable, write_atomically
 from ..planning import Target
 from ..planning.candidates import Candidate, Needs, Planner, Point, known_types
 from ..planning.plot import PICTURE_FORMATS, duration, picture, text_plot
 from ..planning.speed import Speed
 from ..schemes import parse_type
 from ..schemes.native import kernel_name
+from ..support.files import check_writable, write_atomically
 from . import common
 from .target_options import board_option, profile_option
 

@@ -10,7 +10,9 @@ from typing import Any
 import click
 from imgtool import main as imgtool
 
-from ..anykey import (
+from ..errors import UsageError
+from ..image.classical import Companions, read_signature
+from ..keys.anykey import (
     ClassicalKey,
     HashBasedKey,
     Passphrase,
@@ -19,13 +21,11 @@ from ..anykey import (
     load_key,
     require_private,
 )
-from ..errors import UsageError
-from ..files import write_atomically
-from ..image.classical import Companions, read_signature
-from ..image.signing import DEFAULT_TUNING, Job
-from ..outputs import check_output, key_paths
+from ..operations.image_job import DEFAULT_TUNING, Job
 from ..schemes import Progress, PublicKey
-from ..signers import CommandSigner, FixedSigner, SignatureSource
+from ..signers.sources import CommandSigner, FixedSigner, SignatureSource
+from ..support.files import write_atomically
+from ..support.outputs import check_output, key_paths
 from . import common, sign_options, signing, stock
 from .sign_classical import sign_classical
 

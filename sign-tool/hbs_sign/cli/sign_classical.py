@@ -11,12 +11,12 @@ from typing import Any
 
 from imgtool import main as imgtool
 
-from ..anykey import refuse_encryption_key, require_private
 from ..errors import UsageError
-from ..files import write_atomically
 from ..image.classical import Companions
 from ..image.firmware import read_firmware
-from ..outputs import check_output, key_paths
+from ..keys.anykey import refuse_encryption_key, require_private
+from ..support.files import write_atomically
+from ..support.outputs import check_output, key_paths
 from . import common, stock
 from .sign_options import HELPS
 

@@ -10,7 +10,7 @@ from imgtool import image as imgtool_image
 
 from ..errors import UsageError
 from ..image.options import ImageOptions
-from ..inputs import read_limited
+from ..support.inputs import read_limited
 
 HELPS = {
     "version": "The image's version: MAJOR[.MINOR[.REVISION[+BUILD]]].",

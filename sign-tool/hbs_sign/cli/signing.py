@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import click
 
-from ..anykey import HashBasedKey
+from ..keys.anykey import HashBasedKey
 from ..schemes import Progress, Tuning
 from ..schemes.tuning import MAX_BITS
-from ..signers import KeySigner, SignResult
+from ..signers.sources import KeySigner, SignResult
 from . import common
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -27,7 +27,7 @@ from .common import (
 from .passphrase import PASSPHRASE_VARIABLE
 
 if TYPE_CHECKING:
-    from ..state.log import Line
+    from ..ledger.log import Line
 
 
 @click.command(epilog=examples("status -k product.key", "status -k product.key --json"))
@@ -36,9 +36,9 @@ if TYPE_CHECKING:
 @json_option
 def status(key: Path, state: str | None, as_json: bool) -> None:
     """Show how many signatures a key has left."""
-    from ..ranges import Leaves
-    from ..state.handle import KeyHandle
-    from ..state.status import read_status
+    from ..ledger.handle import KeyHandle
+    from ..ledger.status import read_status
+    from ..support.ranges import Leaves
 
     with KeyHandle(key, state=state) as handle:
         found = read_status(handle)
@@ -75,10 +75,10 @@ def status(key: Path, state: str | None, as_json: bool) -> None:
 @json_option
 def log(key: Path, scheme: str | None, state: str | None, last: int | None, as_json: bool) -> None:
     """Show what became of each leaf: when, who, where, what, and with which outcome."""
-    from ..keyfile import is_key_file, read_key
-    from ..pubkey import load_public
-    from ..state.ledger import read_log
-    from ..state.log import lines, open_logs
+    from ..keys.keyfile import is_key_file, read_key
+    from ..keys.pubkey import load_public
+    from ..ledger.ledger import read_log
+    from ..ledger.log import lines, open_logs
 
     with open_logs(key, load_public(key, scheme), [state] if state else []) as stores:
         if not stores:
@@ -94,7 +94,7 @@ def log(key: Path, scheme: str | None, state: str | None, last: int | None, as_j
 
 
 def _describe(line: Line) -> str:
-    from ..ranges import Leaves
+    from ..support.ranges import Leaves
 
     details = line.details
     tuning = details.get("tuning") or {}
@@ -154,9 +154,9 @@ def audit(
     The public key is enough. With the private key, and its passphrase in a file or the
     environment, the audit also proves that only the key's holders wrote the log.
     """
-    from ..audit import run_audit
-    from ..pubkey import load_public
-    from ..state.store import STATE_VARIABLE
+    from ..keys.pubkey import load_public
+    from ..ledger.stores.store import STATE_VARIABLE
+    from ..operations.audit import run_audit
 
     if not states and os.environ.get(STATE_VARIABLE):
         states = (os.environ[STATE_VARIABLE],)

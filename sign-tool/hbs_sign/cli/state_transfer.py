@@ -26,8 +26,8 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..state.handle import KeyHandle
-    from ..state.transfer import Transfer
+    from ..ledger.handle import KeyHandle
+    from ..ledger.transfer import Transfer
 
 _output_option = click.option(
     "-o", "--output", type=FILE, required=True, help="The export to write. It holds a private key."
@@ -50,7 +50,7 @@ def _key_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _open(options: dict[str, Any]) -> KeyHandle:
-    from ..state.handle import KeyHandle
+    from ..ledger.handle import KeyHandle
 
     passphrase = passphrase_source(options["passphrase_file"])
     return KeyHandle(options["key"], passphrase=passphrase, state=options["state"])
@@ -80,7 +80,7 @@ def _confirm(yes: bool, question: str) -> None:
 @_resume_option
 def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
     """Give up the highest free leaves, for a second site or a cold backup."""
-    from ..state import exporting
+    from ..ledger import exporting
 
     with _open(options) as handle:
         _show("Exported", exporting.split(handle, output, leaves, resume=resume), options)
@@ -92,7 +92,7 @@ def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
 @_resume_option
 def move(output: Path, resume: bool, **options: Any) -> None:
     """Export a key with all its leaves and its log. It stops signing here."""
-    from ..state import exporting
+    from ..ledger import exporting
 
     with _open(options) as handle:
         _show("Exported", exporting.move(handle, output, resume=resume), options)
@@ -120,7 +120,7 @@ def delegate(
     Its holder imports it and signs under the root's public key. A device trusts every channel of
     its root.
     """
-    from ..state import exporting
+    from ..ledger import exporting
 
     passphrase = None
     if channel_passphrase_file:
@@ -149,8 +149,8 @@ def delegate(
 @click.argument("export", type=FILE)
 def import_(witness: str | None, dry_run: bool, export: Path, **options: Any) -> None:
     """Make a key and its ledger from an EXPORT. An export can be taken only once."""
-    from ..state import importing
-    from ..state.exports import ExportFile
+    from ..ledger import importing
+    from ..ledger.exports import ExportFile
 
     source, passphrase = ExportFile(export), passphrase_source(options["passphrase_file"])
     if dry_run:
@@ -171,8 +171,8 @@ def import_(witness: str | None, dry_run: bool, export: Path, **options: Any) ->
 @click.argument("export", type=FILE)
 def merge(export: Path, **options: Any) -> None:
     """Add the leaves of an EXPORT, and its log, to the key's ledger."""
-    from ..state import importing
-    from ..state.exports import ExportFile
+    from ..ledger import importing
+    from ..ledger.exports import ExportFile
 
     with _open(options) as handle:
         _show("Merged", importing.merge(handle, ExportFile(export)), options)
@@ -210,8 +210,8 @@ def recover(
     --skip is the last resort. It is safe only if no other copy of the ledger will sign again, and
     if since this copy was made at most N leaves were taken and none were exported.
     """
-    from ..state import recovery
-    from ..state.exports import ExportFile
+    from ..ledger import recovery
+    from ..ledger.exports import ExportFile
 
     if (export is not None) + from_witness + (skip is not None) != 1:
         raise UsageError("give one of EXPORT, --from-witness and --skip")
@@ -240,7 +240,7 @@ def recover(
 @_yes_option
 def retire(reason: str | None, yes: bool, **options: Any) -> None:
     """Give up a key's remaining leaves for good. Devices go on trusting it."""
-    from ..state import retiring
+    from ..ledger import retiring
 
     with _open(options) as handle:
         _confirm(yes, f"Retire {options['key']}, so that it never signs again?")

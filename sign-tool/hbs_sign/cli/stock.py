@@ -12,8 +12,8 @@ from typing import Any
 import click
 from imgtool import main as imgtool
 
-from ..anykey import ClassicalKey
-from ..files import write_atomically
+from ..keys.anykey import ClassicalKey
+from ..support.files import write_atomically
 
 
 def options_of(

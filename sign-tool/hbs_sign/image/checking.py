@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .. import verifier
 from ..errors import InputError, VerificationError
-from ..schemes import PublicKey
+from ..schemes import PublicKey, verifier
 from .layout import parse_signed
 
 

@@ -10,10 +10,10 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 from imgtool import keys
 
-from ..anykey import ClassicalKey
-from ..detached import unarmour
 from ..errors import UsageError, VerificationError
-from ..inputs import read_limited
+from ..keys.anykey import ClassicalKey
+from ..keys.detached import unarmour
+from ..support.inputs import read_limited
 from .options import ImageOptions
 
 

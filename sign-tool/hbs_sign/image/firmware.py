@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..inputs import KIB, MIB, as_text, read_limited
-from ..outputs import holds_private_key
+from ..support.inputs import KIB, MIB, as_text, read_limited
+from ..support.outputs import holds_private_key
 from .ihex import read_hex
 
 SIZE_LIMIT = 64 * MIB

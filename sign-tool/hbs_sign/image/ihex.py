@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..inputs import KIB, MIB, open_input, text_encoding
+from ..support.inputs import KIB, MIB, open_input, text_encoding
 
 GAP_FILL = b"\xff"  # as imgtool fills a HEX file and Zephyr a binary, so the two hash alike
 

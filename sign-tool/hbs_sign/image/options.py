@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..errors import UsageError
-from ..inputs import MIB
+from ..support.inputs import MIB
 from .firmware import SIZE_LIMIT
 from .layout import TLV_NAMES
 

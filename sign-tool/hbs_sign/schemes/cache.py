@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..errors import OutputError
-from ..files import write_atomically
+from ..support.files import write_atomically
 from .native import Tree
 
 CHECKPOINT_SECONDS = 5.0

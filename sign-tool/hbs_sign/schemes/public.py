@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..errors import KeyFileError, VerificationError
-from ..message import Message
+from ..support.message import Message
 from .keytype import (
     HSS_MAX_LEVELS,
     LMS_IDENTIFIER_SIZE,

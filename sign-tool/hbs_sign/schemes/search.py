@@ -12,7 +12,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import NamedTuple
 
-from ..message import Message
+from ..support.message import Message
 from .hashes import Hash
 from .native import Midstate, kernel_name
 from .parallel import in_order

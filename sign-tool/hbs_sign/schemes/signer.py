@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import KeyFileError, UsageError
-from ..message import Message
+from ..support.message import Message
 from . import slh_dsa
 from .cached_tree import CachedTree
 from .compact_tree import CompactTree

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError, KeyFileError
-from ..message import Message
+from ..support.message import Message
 from .hashes import Hash
 from .hypertree import Layer, split_leaf
 from .keytype import KeyType

@@ -11,8 +11,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 
 from hbs_sign.image.firmware import SIZE_LIMIT
-from hbs_sign.keyfile import read_key
-from hbs_sign.state.witness import witness_path
+from hbs_sign.keys.keyfile import read_key
+from hbs_sign.ledger.witnesses.witness import witness_path
 from tests.support.firmware import BASE_ADDRESS, IMAGE, firmware, hex_text
 from tests.support.tool import PROCESS, fails, leaves_used, ok
 

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from intelhex import IntelHex
 
-from hbs_sign import der, pubkey
-from hbs_sign.anykey import load_key
 from hbs_sign.errors import InputError, KeyFileError
 from hbs_sign.image import layout
 from hbs_sign.image.ihex import encode_hex, read_hex, read_segments
+from hbs_sign.keys import pubkey
+from hbs_sign.keys.anykey import load_key
 from hbs_sign.schemes import PublicKey, parse_type, standard_types
+from hbs_sign.support import der
 from tests.support import vectors
 from tests.support.firmware import IMAGE, content, dissect, hex_text
 from tests.support.properties import seeded

@@ -6,9 +6,8 @@ from pathlib import Path
 import pyhsslms
 import pytest
 
-from hbs_sign import verifier
 from hbs_sign.errors import VerificationError
-from hbs_sign.schemes import standard_types
+from hbs_sign.schemes import standard_types, verifier
 from tests.support.firmware import (
     BASE_ADDRESS,
     IMAGE,

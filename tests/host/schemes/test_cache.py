@@ -5,10 +5,9 @@ import os
 
 import pytest
 
-from hbs_sign import verifier
 from hbs_sign.errors import KeyFileError
-from hbs_sign.message import Message
-from hbs_sign.schemes import Signer, cache, cached_tree, generate, native, parse_type
+from hbs_sign.schemes import Signer, cache, cached_tree, generate, native, parse_type, verifier
+from hbs_sign.support.message import Message
 from tests.support.signers import DIGEST, new_signer, reopened, secret_for, sign
 
 NAME = "lms-sha256-192-h10-w2"

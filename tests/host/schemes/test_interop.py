@@ -4,9 +4,8 @@ import pyhsslms
 import pytest
 import slhdsa
 
-from hbs_sign import verifier
-from hbs_sign.message import Message
-from hbs_sign.schemes import PublicKey, generate, parse_type, standard_types
+from hbs_sign.schemes import PublicKey, generate, parse_type, standard_types, verifier
+from hbs_sign.support.message import Message
 from tests.support import oracles
 from tests.support.signers import (
     DIGEST,

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hbs_sign.errors import KeyFileError, UsageError, VerificationError
-from hbs_sign.message import Message
 from hbs_sign.planning import type_of_signature
 from hbs_sign.schemes import PublicKey, parse_type, standard_types
+from hbs_sign.support.message import Message
 from tests.support import vectors
 from tests.support.properties import seeded
 from tests.support.signers import DIGEST, new_signer, sign

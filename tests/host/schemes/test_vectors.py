@@ -2,9 +2,9 @@
 
 import pytest
 
-from hbs_sign.message import Message
 from hbs_sign.schemes import PublicKey, Signer, Tuning, generate, parse_type, slh_dsa
 from hbs_sign.schemes.signer import _quiet
+from hbs_sign.support.message import Message
 from tests.support import vectors
 
 STATEFUL = ("lms", "hss", "xmss", "xmssmt")

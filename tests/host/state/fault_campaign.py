@@ -14,10 +14,9 @@ import traceback
 from pathlib import Path
 from unittest import mock
 
-from hbs_sign import verifier
-from hbs_sign.message import Message
-from hbs_sign.schemes import Signer
-from hbs_sign.state.exports import ExportFile
+from hbs_sign.ledger.exports import ExportFile
+from hbs_sign.schemes import Signer, verifier
+from hbs_sign.support.message import Message
 from tests.support.state_sites import SMALL, TWO_LEVELS, Site
 
 OFF, TRACE, KILL, FAIL_ONCE, DISK_FULL = range(5)

@@ -8,9 +8,9 @@ import pytest
 
 import hbs_sign
 from hbs_sign.image import read_signed
-from hbs_sign.message import Message
-from hbs_sign.state import host
-from hbs_sign.state.records import Record
+from hbs_sign.ledger import host
+from hbs_sign.ledger.records import Record
+from hbs_sign.support.message import Message
 from tests.support import tool
 from tests.support.state_sites import TWO_LEVELS, Site, signature_over_another_root
 

@@ -5,10 +5,10 @@ import pytest
 
 from hbs_sign import schemes
 from hbs_sign.errors import ExhaustedError, OutputError, StateError
-from hbs_sign.keyfile import read_key
-from hbs_sign.message import Message
+from hbs_sign.keys.keyfile import read_key
+from hbs_sign.ledger import exporting
 from hbs_sign.schemes import Signer, Tuning
-from hbs_sign.state import exporting
+from hbs_sign.support.message import Message
 from tests.support.state_sites import TWO_LEVELS, fresh_message, signature_over_another_root
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import pytest
 
-from hbs_sign import verifier
 from hbs_sign.errors import (
     ExhaustedError,
     InputError,
@@ -18,10 +17,10 @@ from hbs_sign.errors import (
     UsageError,
     VerificationError,
 )
-from hbs_sign.message import Message
-from hbs_sign.schemes import Signer, Tuning
-from hbs_sign.service import open_key
-from hbs_sign.state import host
+from hbs_sign.ledger import host
+from hbs_sign.ledger.service import open_key
+from hbs_sign.schemes import Signer, Tuning, verifier
+from hbs_sign.support.message import Message
 from tests.support.state_sites import STATELESS, fresh_message
 
 

@@ -6,9 +6,9 @@ import stat
 
 import pytest
 
-from hbs_sign import files
 from hbs_sign.errors import OutputError
-from hbs_sign.files import check_writable, write_atomically
+from hbs_sign.support import files
+from hbs_sign.support.files import check_writable, write_atomically
 
 
 @pytest.fixture(params=["unnamed files", "named files", "no hard links"])

@@ -14,8 +14,8 @@ import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from hbs_sign.errors import RollbackError
-from hbs_sign.message import Message
 from hbs_sign.schemes import Tuning, generate, parse_type
+from hbs_sign.support.message import Message
 
 TYPE = "lms-sha256-h5-w4"
 SCHEMA = """

@@ -8,12 +8,12 @@ from unittest import mock
 import pytest
 
 from hbs_sign.errors import RollbackError, StateError, UsageError
-from hbs_sign.message import Message
+from hbs_sign.ledger import creation, exporting, importing, recovery
+from hbs_sign.ledger.exports import ExportFile
+from hbs_sign.ledger.handle import KeyHandle
+from hbs_sign.ledger.service import create_key, open_key
 from hbs_sign.schemes import Tuning
-from hbs_sign.service import create_key, open_key
-from hbs_sign.state import creation, exporting, importing, recovery
-from hbs_sign.state.exports import ExportFile
-from hbs_sign.state.handle import KeyHandle
+from hbs_sign.support.message import Message
 
 LMS = "lms-sha256-h5-w4"
 

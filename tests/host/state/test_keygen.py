@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hbs_sign.errors import KeyFileError, OutputError, StateError
-from hbs_sign.keyfile import read_key
-from hbs_sign.message import Message
+from hbs_sign.keys.keyfile import read_key
+from hbs_sign.ledger import creation, host
+from hbs_sign.ledger.service import create_key, open_key
+from hbs_sign.ledger.stores import filesystems
 from hbs_sign.schemes import Tuning
-from hbs_sign.service import create_key, open_key
-from hbs_sign.state import creation, filesystems, host
+from hbs_sign.support.message import Message
 from tests.support.state_sites import SMALL, Site
 
 

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hbs_sign.document import Format
 from hbs_sign.errors import KeyFileError, SignToolError, StateError
-from hbs_sign.keyfile import is_key_file, is_release, read_key, read_public
-from hbs_sign.message import Message
-from hbs_sign.ranges import Leaves
+from hbs_sign.keys.keyfile import is_key_file, is_release, read_key, read_public
+from hbs_sign.ledger.exports import ExportFile
+from hbs_sign.ledger.importing import rehearse
 from hbs_sign.schemes import Tuning
-from hbs_sign.state.exports import ExportFile
-from hbs_sign.state.importing import rehearse
+from hbs_sign.support.document import Format
+from hbs_sign.support.message import Message
+from hbs_sign.support.ranges import Leaves
 from tests.support.properties import seeded
 from tests.support.state_sites import TWO_LEVELS, Site
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from hbs_sign.errors import ExhaustedError, RollbackError, StateError
-from hbs_sign.state import host
+from hbs_sign.ledger import host
 from tests.support.state_sites import Site
 
 

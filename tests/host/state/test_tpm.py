@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from hbs_sign.errors import RollbackError, StateError
-from hbs_sign.state import exporting
-from hbs_sign.state import tpm as counters
+from hbs_sign.ledger import exporting
+from hbs_sign.ledger.witnesses import tpm as counters
 from tests.support.state_sites import SMALL, STATELESS, Site
 from tests.support.swtpm import running_tpm
 

@@ -7,10 +7,10 @@ import stat
 
 import pytest
 
-from hbs_sign.document import Format
 from hbs_sign.errors import OutputError, PolicyError
-from hbs_sign.state import exporting
-from hbs_sign.state.exports import ExportFile
+from hbs_sign.ledger import exporting
+from hbs_sign.ledger.exports import ExportFile
+from hbs_sign.support.document import Format
 from tests.support.state_sites import STATELESS, Site
 
 

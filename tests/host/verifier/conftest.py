@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 
 LIBRARY = Path(__file__).resolve().parents[3] / "bootloader" / "hbs"
 VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY = range(4)

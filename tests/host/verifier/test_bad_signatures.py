@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.support.signing import sign
 from tests.support.verify_cases import SCHEMES, RawKey
 

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.support.signing import image_entries, sign, signed_image, tlv_area
 from tests.support.verify_cases import SCHEMES, RawKey
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from hbs_sign import keytable, verifier
 from hbs_sign.errors import InputError, KeyFileError, VerificationError
-from hbs_sign.message import CHUNK_SIZE, Message
+from hbs_sign.keys import keytable
+from hbs_sign.schemes import verifier
+from hbs_sign.support.message import CHUNK_SIZE, Message
 from tests.support.signing import image_entries, sign, signed_image, tlv_area
 from tests.support.verify_cases import SCHEMES, RawKey
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hbs_sign.verifier import Result
+from hbs_sign.schemes.verifier import Result
 from tests.support import vectors
 from tests.support.verify_cases import FILES, case_of
 

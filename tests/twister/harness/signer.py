@@ -4,7 +4,7 @@ import itertools
 import random
 
 from hbs_sign.cli import main
-from hbs_sign.keyfile import read_public
+from hbs_sign.keys.keyfile import read_public
 
 
 class RefusedError(Exception):

@@ -4,7 +4,7 @@ import pytest
 from harness import damage
 from harness.signer import RefusedError, sign_tool
 
-from hbs_sign.keyfile import read_public
+from hbs_sign.keys.keyfile import read_public
 
 
 @pytest.fixture(scope="module")

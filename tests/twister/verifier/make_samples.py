@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import hbs_sign
-from hbs_sign.keyfile import read_public
-from hbs_sign.message import Message
+from hbs_sign.keys.keyfile import read_public
+from hbs_sign.support.message import Message
 
 COUNTER_SIZE = 8
 MESSAGE = hashlib.sha256(b"an image").digest()

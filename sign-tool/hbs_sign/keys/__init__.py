@@ -1,0 +1,1 @@
+"""Key files, and the encodings of public keys and of detached signatures."""

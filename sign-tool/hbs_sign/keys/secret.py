@@ -1,0 +1,89 @@
+"""A key's seed as it is stored: in clear, or under a passphrase with scrypt and AES-256-GCM."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..errors import KeyFileError, UsageError
+from ..support.document import Fields, optional, typed
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+_SALT_SIZE = 16
+_TAG_SIZE = 16
+# Each salt is used once, so each derived key encrypts one message.
+_NONCE = bytes(12)
+# Bounds on a stored cost, so that a bad file cannot take gigabytes or hours.
+_MAX_LOG_N = 20
+_MAX_P = 16
+_SCRYPT_R = 8
+
+
+@dataclass(frozen=True)
+class Stretching:
+    """The scrypt parameters. The defaults take 32 MiB."""
+
+    salt: bytes
+    log_n: int = 15
+    p: int = 3
+
+    def cipher(self, passphrase: bytes) -> AESGCM:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+        from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+        scrypt = Scrypt(self.salt, length=32, n=1 << self.log_n, r=_SCRYPT_R, p=self.p)
+        return AESGCM(scrypt.derive(passphrase))
+
+
+@dataclass(frozen=True)
+class Secret:
+    data: bytes = field(repr=False)
+    stretching: Stretching | None = None
+
+    @classmethod
+    def protect(cls, secret: bytes, passphrase: bytes | None, context: bytes) -> Secret:
+        if passphrase is None:
+            return cls(secret)
+        if not passphrase:
+            raise UsageError("the passphrase is empty")
+        stretching = Stretching(os.urandom(_SALT_SIZE))
+        return cls(stretching.cipher(passphrase).encrypt(_NONCE, secret, context), stretching)
+
+    @property
+    def encrypted(self) -> bool:
+        return self.stretching is not None
+
+    @property
+    def size(self) -> int:
+        return len(self.data) - (_TAG_SIZE if self.encrypted else 0)
+
+    def reveal(self, passphrase: bytes | None, context: bytes) -> bytes:
+        if self.stretching is None:
+            return self.data
+        if passphrase is None:
+            raise KeyFileError("the key is encrypted, and no passphrase was given")
+
+        from cryptography.exceptions import InvalidTag
+
+        try:
+            return self.stretching.cipher(passphrase).decrypt(_NONCE, self.data, context)
+        except InvalidTag:
+            raise KeyFileError("the passphrase is wrong, or the key file was edited") from None
+
+    def to_json(self) -> Fields:
+        stretching = self.stretching
+        scrypt = stretching and {**vars(stretching), "salt": stretching.salt.hex()}
+        return {"scrypt": scrypt, "data": self.data.hex()}
+
+    @classmethod
+    def from_json(cls, fields: Fields) -> Secret:
+        data, scrypt = bytes.fromhex(fields["data"]), optional(fields["scrypt"], dict)
+        if scrypt is None:
+            return cls(data)
+        log_n, p = typed(scrypt["log_n"], int), typed(scrypt["p"], int)
+        if not (1 <= log_n <= _MAX_LOG_N and 1 <= p <= _MAX_P):
+            raise ValueError("the cost is out of bounds")
+        return cls(data, Stretching(bytes.fromhex(scrypt["salt"]), log_n, p))

@@ -1,0 +1,93 @@
+"""A key file together with its ledger, its cache and the way to its passphrase."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import UsageError
+from ..keys.keyfile import KeyFile, log_key_of, read_key
+from ..schemes import Signer
+from ..support.files import beside
+from ..support.ranges import Leaves
+from .ledger import Ledger
+from .records import State
+from .stores.store import open_store
+from .witnesses.witness import witness_path
+
+Passphrase = Callable[[], bytes]
+Location = str | os.PathLike[str]
+_Self = TypeVar("_Self", bound="KeyHandle")
+
+WITNESSES = ("user", "tpm")
+
+
+class KeyHandle:
+    """Use it as a context manager. `key` stands in for a file that is yet to be written."""
+
+    def __init__(
+        self,
+        path: Location,
+        *,
+        passphrase: Passphrase | None = None,
+        state: Location | None = None,
+        key: KeyFile | None = None,
+    ) -> None:
+        self.key = key or read_key(path)
+        self.path = Path(os.path.realpath(path))
+        self.cache = cache_of(self.path)
+        self.ledger = Ledger(open_store(self.path, self.key.id, state), self.key)
+        self._passphrase = passphrase
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ledger.store.close()
+
+    @property
+    def owned_paths(self) -> tuple[Path, ...]:
+        paths = (self.path, self.cache, beside(self.path, ".state"), *self.ledger.store.paths)
+        return (*paths, witness_path(self.key.id)) if self.key.public.type.stateful else paths
+
+    @cached_property
+    def secret(self) -> bytes:
+        """The seed. The passphrase is asked for here, at most once."""
+        ask = self._passphrase if self.key.secret.encrypted else None
+        return self.key.unlock(ask() if ask else None)
+
+    @property
+    def log_key(self) -> bytes:
+        return log_key_of(self.secret)
+
+    def signer(self) -> Signer:
+        """A new signer, since one is not for several threads."""
+        key = self.key
+        prefix = key.channel.prefix if key.channel else None
+        return Signer(key.public, self.secret, self.cache, key.compact, prefix=prefix)
+
+    def new_state(self, ledger_id: str, free: Leaves, witness: str) -> State:
+        """The state with which a ledger starts here. For a TPM witness, this makes its counter."""
+        self.check_witness(witness)
+        counter = None
+        if witness == "tpm":
+            from .witnesses import tpm
+
+            counter = tpm.define()
+        shared = self.ledger.store.remote or (self.key.development and counter is None)
+        return State(ledger_id, free, shared=shared, counter=counter)
+
+    def check_witness(self, witness: str) -> None:
+        if witness not in WITNESSES:
+            raise UsageError(f"the witness is one of {', '.join(WITNESSES)}, not {witness}")
+        if witness == "tpm" and not self.key.public.type.stateful:
+            raise UsageError("a stateless key needs no TPM witness")
+        if witness == "tpm" and self.ledger.store.remote:
+            raise UsageError("a TPM belongs to one machine, so it cannot witness a database")
+
+
+def cache_of(key_path: Path) -> Path:
+    return beside(key_path, ".cache")

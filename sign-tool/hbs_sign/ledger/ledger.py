@@ -1,0 +1,240 @@
+"""A ledger and its witnesses, kept in step.
+
+A change is committed to the ledger, then noted by the witness, then counted by the TPM, all under
+the witness's lock, and only then does the caller act on it. After a crash a witness can therefore
+be behind the ledger, which is harmless, but never ahead: that always means a restore or a copy.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from ..errors import PolicyError, RollbackError, StateError
+from .records import Counter, Entry, Record, Standing, State
+from .stores.store import Access, Store
+from .stores.table import DamagedLedgerError, MissingLedgerError, Table, chain
+from .witnesses.witness import Sighting, Witness, open_witness
+
+if TYPE_CHECKING:
+    from ..keys.keyfile import KeyFile
+
+_RECOVER = "see `sign-tool recover --help`"
+
+
+class Change:
+    """One transaction on a ledger. It is durable and witnessed when the `with` block has ended."""
+
+    def __init__(self, table: Table, witness: Witness, log_key: bytes | None) -> None:
+        self.table = table
+        self.witness = witness
+        self.head = table.head()
+        self.appended = False
+        self._log_key = log_key
+        if self.head and log_key and not self.head.sealed_by(log_key):
+            fault = "its newest record was not written with this key"
+            raise DamagedLedgerError(table.location, fault)
+
+    @property
+    def state(self) -> State:
+        if self.head is None:
+            raise MissingLedgerError(self.table.location)
+        return self.head.state
+
+    def append(self, entry: Entry, state: State | None = None) -> Record:
+        """Log `entry`, and with it a new state if one is given."""
+        assert self._log_key is not None
+        state = state or self.state
+        if state.counter and not self.appended:
+            state = replace(state, counter=Counter(state.counter.index, state.counter.value + 1))
+        # The chain starts from the key, so that a log cannot pass for another key's.
+        number, previous = (
+            (self.head.number, self.head.hash) if self.head else (0, self.table.key_id)
+        )
+        self.head = Record.make(number + 1, previous, entry, state, self._log_key)
+        self.table.append(self.head)
+        self.appended = True
+        return self.head
+
+    def start(self, entry: Entry, state: State) -> None:
+        """Begin a new ledger, or a new epoch of one, in this place."""
+        state = replace(state, place=self.table.place())
+        # The witness hears first, or a crash after the commit would leave what looks like a copy.
+        self.witness.note(0, "", state, self.table.location)
+        self.append(entry, state)
+
+    def check(self) -> None:
+        """Raise RollbackError unless everything that can vouch for the ledger does."""
+        self._check_place()
+        self._check_sighting()
+        if reused := self.state.free & self.witness.used:
+            raise RollbackError(
+                f"the ledger {self.table.location} offers leaves that were already used "
+                f"({reused}): it was restored, or an export was imported twice; {_RECOVER}"
+            )
+        self._check_counter()
+
+    def holds(self, seen: Sighting) -> bool:
+        """Whether this ledger has come by way of what the witness saw."""
+        if seen.number == 0:
+            return seen.state.epoch == self.state.epoch
+        record = self.table.record(seen.number)
+        return record is not None and record.hash == seen.hash
+
+    def _check_place(self) -> None:
+        if self.state.place != self.table.place() or self.table.head_was_copied():
+            raise RollbackError(
+                f"the database {self.table.location} was restored, copied, upgraded or failed "
+                f"over since the key last signed, so it may have forgotten leaves; {_RECOVER}"
+            )
+
+    def _check_sighting(self) -> None:
+        state, location = self.state, self.table.location
+        seen = self.witness.sighting(state.ledger)
+        if seen is None or seen.state.epoch < state.epoch:
+            if state.shared:
+                return
+            raise RollbackError(
+                f"the ledger {location} was copied from another machine or user, or its witness "
+                f"{self.witness.path} is lost; run `sign-tool move` where the key last signed and "
+                f"`sign-tool import` here, or if that place is gone, {_RECOVER}"
+            )
+        if seen.state.epoch > state.epoch:
+            raise RollbackError(
+                f"the ledger {location} is from before a recovery; use the recovered ledger at "
+                f"{seen.location}, or if the recovery was interrupted, run it again"
+            )
+        if not self.holds(seen):
+            way = (
+                "`sign-tool recover --from-witness`" if not state.shared else "`sign-tool recover`"
+            )
+            raise RollbackError(
+                f"the ledger {location} was restored or is an old copy: it lacks record "
+                f"{seen.number}, which the witness saw at {seen.location}; use the current "
+                f"ledger, or if that is lost, run {way}"
+            )
+
+    def _check_counter(self) -> None:
+        counter = self.state.counter
+        if counter is None:
+            return
+
+        from .witnesses import tpm
+
+        actual = tpm.read(counter.index)
+        if actual == counter.value - 1:  # a crash came between the commit and the count
+            if self._log_key is not None:
+                tpm.advance(counter)
+        elif actual != counter.value:
+            raise RollbackError(
+                f"the ledger {self.table.location} expects TPM counter {counter.index:#x} at "
+                f"{counter.value}, but it is at {actual}: the disk was restored, or this is "
+                f"another TPM; {_RECOVER}"
+            )
+
+
+@dataclass(frozen=True)
+class Ledger:
+    store: Store
+    key: KeyFile
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[Change]:
+        """A checked view, which needs no passphrase."""
+        with self._transaction(Access.READ, None) as view:
+            self._check(view)
+            yield view
+
+    @contextlib.contextmanager
+    def changing(self, log_key: bytes) -> Iterator[Change]:
+        with self._transaction(Access.WRITE, log_key) as change:
+            self._check(change)
+            yield change
+
+    def starting(
+        self, log_key: bytes, *, recovering: bool = False
+    ) -> contextlib.AbstractContextManager[Change]:
+        """An unchecked change, for a ledger that does not exist yet or is being recovered."""
+        return self._transaction(Access.CREATE, log_key, recovering)
+
+    def unchecked(self, log_key: bytes) -> contextlib.AbstractContextManager[Change]:
+        """A view for recovery, which asks no witness."""
+        return self._transaction(Access.READ, log_key, recovering=True)
+
+    def check_locking(self) -> list[str]:
+        """Refuse a store whose locks cannot be trusted. A development key gets a warning."""
+        hazard = self.store.lock_hazard() if self.key.public.type.stateful else None
+        if hazard and not self.key.development:
+            raise StateError(hazard)
+        return [hazard] if hazard else []
+
+    def _check(self, change: Change) -> None:
+        if change.head is None:
+            raise MissingLedgerError(self.store.location)
+        if self.key.public.type.stateful:
+            change.check()
+
+    @contextlib.contextmanager
+    def _transaction(
+        self, access: Access, log_key: bytes | None, recovering: bool = False
+    ) -> Iterator[Change]:
+        self.check_locking()
+        # A stateless key has nothing to roll back, and must sign wherever it is taken.
+        witnessed = self.key.id if self.key.public.type.stateful else None
+        with open_witness(witnessed, replace_damaged=recovering) as witness:
+            try:
+                with self.store.transaction(access) as table:
+                    change = Change(table, witness, log_key)
+                    yield change
+            except MissingLedgerError:
+                places = [None, *(seen.location for seen in witness.ledgers.values())]
+                raise MissingLedgerError(self.store.location, places[-1]) from None
+            if change.head and change.appended:
+                head = change.head
+                witness.note(head.number, head.hash, head.state, self.store.location)
+                if head.state.counter:
+                    from .witnesses import tpm
+
+                    tpm.advance(head.state.counter)
+
+
+def require_active(state: State) -> None:
+    if state.standing is Standing.RETIRED:
+        raise PolicyError("the key is retired")
+    if state.standing is Standing.MOVED:
+        raise PolicyError(
+            "the key was moved away from here; sign where its export was imported, or if the "
+            "move was interrupted, run `sign-tool move --resume`"
+        )
+
+
+def read_head(store: Store) -> Record | None:
+    """The newest record, with no word from any witness."""
+    try:
+        with store.transaction(Access.READ) as table:
+            return table.head()
+    except MissingLedgerError:
+        return None
+
+
+def read_log(store: Store, last: Record | None = None) -> Iterator[Record]:
+    """Every record up to `last` or the newest, checked as a chain. Signers are not held up."""
+
+    def page(after: int) -> list[Record]:
+        with store.transaction(Access.READ) as table:
+            return table.page(after)
+
+    last = last or read_head(store)
+    if last is None:
+        raise MissingLedgerError(store.location)
+    return chain(page, last, store.key_id, store.location)
+
+
+def check_log(store: Store) -> None:
+    """Read everything, and raise DamagedLedgerError at the first fault."""
+    with store.transaction(Access.READ) as table:
+        table.check_structure()
+    for _ in read_log(store):
+        pass

@@ -1,0 +1,81 @@
+"""The log as people read it: one line for each leaf, and one for each other event."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..keys.keyfile import is_key_file, read_key
+from ..schemes import PublicKey
+from ..support.document import Fields
+from .ledger import read_head
+from .records import Event, Record
+from .stores.store import Access, Store, open_store
+from .stores.table import MissingLedgerError
+
+_BOOKKEEPING = (Event.SEALED, Event.DELIVERED)
+
+
+@dataclass(frozen=True)
+class Line:
+    #: The record that gave the line its outcome.
+    record: int
+    time: str
+    user: str
+    host: str
+    #: For a leaf: signed, failed, or reserved (under way, or lost to a crash).
+    outcome: str
+    leaf: int | None
+    #: An image's hash, or the SHA-256 of a longer or shorter file.
+    digest: str | None
+    details: Fields
+
+
+def lines(records: Iterable[Record]) -> list[Line]:
+    shown: dict[object, Line] = {}
+    for record in records:
+        entry = record.entry
+        if entry.event in _BOOKKEEPING:
+            continue
+        # A leaf that two ledgers both used keeps both its lines.
+        identity = record.number if entry.leaf is None else (entry.leaf, entry.subject)
+        earlier = shown.get(identity)
+        if earlier and earlier.outcome == Event.SIGNED.value:
+            continue
+        details, digest = dict(entry.details), None
+        if entry.event in (Event.RESERVED, Event.SIGNED, Event.FAILED):
+            digest = details.pop("message", None) or (earlier.digest if earlier else entry.subject)
+        elif entry.subject:
+            details["export"] = entry.subject
+        details = {**earlier.details, **details} if earlier else details
+        who = (entry.time, entry.user, entry.host)
+        shown[identity] = Line(record.number, *who, entry.event.value, entry.leaf, digest, details)
+    return list(shown.values())
+
+
+@contextlib.contextmanager
+def open_logs(key: Path, public: PublicKey, states: Sequence[str]) -> Iterator[list[Store]]:
+    """The ledgers of a key in the given places, with those of its channels.
+
+    A private key's own ledger is the default. A public key has none.
+    """
+    private = is_key_file(key)
+    key_id = read_key(key).id if private else public.hash.hex()
+    with contextlib.ExitStack() as stack:
+        stores = []
+        for state in dict.fromkeys(states) or ([None] if private else []):
+            with (
+                contextlib.closing(open_store(key, key_id, state)) as store,
+                store.transaction(Access.READ) as table,
+            ):
+                related = table.related_keys()
+            if not related:
+                read_head(store)  # records without a head are damage
+                raise MissingLedgerError(store.location)
+            stores += [
+                stack.enter_context(contextlib.closing(open_store(key, name, state)))
+                for name in related
+            ]
+        yield stores

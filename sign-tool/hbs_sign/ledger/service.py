@@ -1,0 +1,243 @@
+"""The signing service. SigningKey._reserve() is the one function that hands out leaves to sign.
+
+Leaves for another ledger or for a channel go out through exporting.py.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ..errors import (
+    ExhaustedError,
+    InputError,
+    PolicyError,
+    SignToolError,
+    StateError,
+    VerificationError,
+)
+from ..schemes import Progress, PublicKey, Signature, Signer, Tuning, verifier
+from ..support.document import Fields
+from ..support.files import beside, discard
+from ..support.locks import locked
+from ..support.message import Message
+from ..support.ranges import Leaves
+from ..support.wording import option
+from .creation import create_key
+from .handle import KeyHandle, Location, Passphrase
+from .ledger import require_active
+from .records import Entry, Event, State
+from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
+from .status import Status, low_warnings, read_status
+from .witnesses.witness import witness_path
+
+__all__ = ["Receipt", "SigningKey", "Status", "create_key", "open_key"]
+
+_IMAGE_HASH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A signature that the bootloader's code has accepted and that the ledger holds."""
+
+    signature: Signature
+    #: Whether it was made earlier, so that no leaf was spent now.
+    reused: bool
+    #: None for a stateless key.
+    remaining: int | None
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Request:
+    message: Message
+    digest: bytes
+    tuning: Tuning
+    version: str | None
+    release: bool
+    progress: Progress | None
+
+    def details(self) -> Fields:
+        """What the log keeps. A message as short as an image's hash is kept whole."""
+        with self.message.open() as stream:
+            start = stream.read(_IMAGE_HASH_SIZE + 1)
+        return {
+            "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
+            "version": self.version,
+            "tuning": asdict(self.tuning),
+        }
+
+
+def open_key(
+    path: Location, *, passphrase: Passphrase | None = None, state: Location | None = None
+) -> SigningKey:
+    """Open a key for signing. `passphrase` is called only if a new signature needs it."""
+    return SigningKey(KeyHandle(path, passphrase=passphrase, state=state))
+
+
+class SigningKey:
+    """A private key with its ledger. Any number of threads and processes may sign at once."""
+
+    def __init__(self, handle: KeyHandle) -> None:
+        self._handle = handle
+        self._ledger = handle.ledger
+
+    def __enter__(self) -> SigningKey:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ledger.store.close()
+
+    @property
+    def public(self) -> PublicKey:
+        return self._handle.key.public
+
+    @property
+    def owned_paths(self) -> tuple[Path, ...]:
+        """The files of the key and its state, which no output may replace."""
+        return self._handle.owned_paths
+
+    def status(self) -> Status:
+        return read_status(self._handle)
+
+    def sign(
+        self,
+        message: Message,
+        tuning: Tuning,
+        *,
+        version: str | None = None,
+        release: bool = False,
+        progress: Progress | None = None,
+    ) -> Receipt:
+        """Sign `message`, or return its stored signature unless `tuning` asks for more.
+
+        `version` goes to the log. A release key makes a new signature only with `release`.
+        """
+        tuning.check(self.public.type)
+        request = _Request(message, message.sha256(), tuning, version, release, progress)
+        if not self.public.type.stateful:
+            return self._sign_stateless(replace(request, tuning=Tuning()))
+        # Parallel builds of one image wait for the first, and then share its leaf.
+        with self._turn(request.digest.hex()[:16]):
+            with self._ledger.reading() as view:
+                state = view.state
+                require_active(state)
+                stored = stored_signature(view.table, request.digest, tuning)
+            if stored is None:
+                return self._sign_anew(request, state)
+        return self._receipt(self._verified(request, stored), state, reused=True)
+
+    def _sign_anew(self, request: _Request, state: State) -> Receipt:
+        # Whatever can fail or take long comes first, where it costs no leaf.
+        self._require_release(request)
+        low_warnings(state)
+        details, signer, expected = request.details(), self._handle.signer(), _next_leaf(state)
+        with self._turn("tree"):
+            signer.prepare(expected, request.progress)
+
+        leaf = self._reserve(request.digest, details)
+        try:
+            entry, signature = self._compute(signer, leaf, request, details)
+            with self._ledger.changing(self._handle.log_key) as change:
+                if contradicts_upper_leaves(change.table, self.public, signature.data, leaf):
+                    discard(self._handle.cache)
+                    raise StateError(
+                        "a lower tree came out differently than before, so the signature was "
+                        "withheld and the cache removed; test this machine's memory, then try again"
+                    )
+                change.append(entry)
+        except BaseException as error:
+            self._log_failure(leaf, request.digest, error)
+            raise
+        return self._receipt(signature, change.state, reused=False)
+
+    def _reserve(self, digest: bytes, details: Fields) -> int:
+        """Take the lowest free leaf. When this returns, the ledger and its witnesses know it."""
+        with self._ledger.changing(self._handle.log_key) as change:
+            state = change.state
+            require_active(state)
+            leaf = _next_leaf(state)
+            taken = Leaves.span(leaf)
+            change.append(
+                Entry(Event.RESERVED, details, leaf, digest.hex()),
+                replace(state, free=state.free - taken, used=state.used | taken),
+            )
+        return leaf
+
+    def _compute(
+        self, signer: Signer, leaf: int | None, request: _Request, details: Fields
+    ) -> tuple[Entry, Signature]:
+        started = time.monotonic()
+        signature = signer._sign(leaf, request.message, request.tuning, request.progress)
+        if self.public.leaf(signature.data) != leaf:
+            raise VerificationError("the signature was withheld: it is not by the reserved leaf")
+        entry = signed_entry(signature, details, time.monotonic() - started)
+        return entry, self._verified(request, signature)
+
+    def _verified(self, request: _Request, signature: Signature) -> Signature:
+        changed = InputError("the input changed while it was being signed")
+        if signature.message_digest != request.digest:
+            raise changed
+        try:
+            verifier.verify(self.public, request.message, signature.data, signature.counter)
+        except VerificationError:
+            if request.message.sha256() != request.digest:
+                raise changed from None
+            discard(self._handle.cache)
+            raise VerificationError(
+                "the bootloader's code refused the signature, so it was withheld and the cache "
+                "removed; if this happens again, the key file or this machine is faulty"
+            ) from None
+        return signature
+
+    def _log_failure(self, leaf: int, digest: bytes, error: BaseException) -> None:
+        """Say why a leaf was lost, if the ledger can still be told."""
+        reason = str(error) if isinstance(error, SignToolError) else type(error).__name__
+        with (
+            contextlib.suppress(SignToolError),
+            self._ledger.changing(self._handle.log_key) as change,
+        ):
+            change.append(Entry(Event.FAILED, {"reason": reason}, leaf, digest.hex()))
+
+    def _sign_stateless(self, request: _Request) -> Receipt:
+        """A recovery key must sign when all state is lost, so its ledger is only a log."""
+        stored = None
+        with contextlib.suppress(StateError), self._ledger.reading() as view:
+            require_active(view.state)
+            stored = stored_signature(view.table, request.digest, request.tuning)
+        if stored:
+            return Receipt(self._verified(request, stored), True, None, [])
+        self._require_release(request)
+        entry, signature = self._compute(self._handle.signer(), None, request, request.details())
+        try:
+            with self._ledger.starting(self._handle.log_key) as change:
+                change.append(entry, None if change.head else State(os.urandom(16).hex(), Leaves()))
+        except StateError as error:
+            return Receipt(signature, False, None, [f"the signature was not logged: {error}"])
+        return Receipt(signature, False, None, [])
+
+    def _require_release(self, request: _Request) -> None:
+        if self._handle.key.release and not request.release:
+            raise PolicyError(
+                f"{self._handle.path} is a release key, and this would take a new signature; "
+                f"pass {option('--release')} for a release, or build with a development key"
+            )
+
+    def _receipt(self, signature: Signature, state: State, *, reused: bool) -> Receipt:
+        warnings = self._ledger.check_locking() + low_warnings(state)
+        return Receipt(signature, reused, state.free.count, warnings)
+
+    def _turn(self, work: str) -> contextlib.AbstractContextManager[None]:
+        """Keep this user's signers from doing the same work at once. Safety does not need it."""
+        return locked(beside(witness_path(self._handle.key.id), f".{work}.lock"), required=False)
+
+
+def _next_leaf(state: State) -> int:
+    if not state.free:
+        raise ExhaustedError(
+            "the key is exhausted: no leaf is left; merge a reserve, or use the next key"
+        )
+    return state.free.first

@@ -1,0 +1,101 @@
+"""How much of a key is left, and what its holder should know."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from ..errors import StateError, UsageError
+from .handle import KeyHandle
+from .ledger import read_head
+from .records import Standing, State
+from .witnesses.witness import witness_path
+
+THRESHOLD_VARIABLE = "HBS_WARN_BELOW"
+
+
+@dataclass(frozen=True)
+class Status:
+    """Capacity = used + remaining + elsewhere; all four are None for a stateless key."""
+
+    type: str
+    key_hash: str
+    #: "active", "exhausted", "moved" or "retired".
+    standing: str
+    capacity: int | None
+    used: int | None
+    #: The signatures that this ledger can still make.
+    remaining: int | None
+    #: Leaves that were exported, or given up in a recovery or by retiring.
+    elsewhere: int | None
+    #: The first and the last leaf of each range that remains.
+    free: list[list[int]]
+    release: bool
+    development: bool
+    encrypted: bool
+    compact: bool
+    channel: str | None
+    ledger: str
+    witness: str | None
+    #: The hash of the newest record, which vouches for the whole log.
+    log_head: str | None
+    warnings: list[str]
+
+
+def read_status(handle: KeyHandle) -> Status:
+    key, ledger = handle.key, handle.ledger
+    stateful = key.public.type.stateful
+    warnings = ledger.check_locking()
+    if stateful:
+        with ledger.reading() as view:
+            head = view.head
+    else:
+        try:
+            head = read_head(ledger.store)
+        except StateError as error:
+            head = None
+            warnings.append(str(error))
+    state = head.state if head else State("", key.leaves)
+
+    standing = state.standing.value
+    if stateful and state.standing is Standing.ACTIVE:
+        warnings += low_warnings(state)
+        standing = standing if state.free else "exhausted"
+    warnings += [
+        f"export {export} was interrupted; unless its file was written, repeat it with --resume"
+        for export in state.unfinished
+    ]
+    capacity, used, remaining = key.leaves.count, state.used.count, state.free.count
+    witness = f"TPM counter {state.counter.index:#x}" if state.counter else None
+    return Status(
+        type=key.public.type.name,
+        key_hash=key.public.hash.hex(),
+        standing=standing,
+        capacity=capacity if stateful else None,
+        used=used if stateful else None,
+        remaining=remaining if stateful else None,
+        elsewhere=capacity - used - remaining if stateful else None,
+        free=state.free.to_json(),
+        release=key.release,
+        development=key.development,
+        encrypted=key.secret.encrypted,
+        compact=key.compact,
+        channel=key.channel.name if key.channel else None,
+        ledger=ledger.store.location,
+        witness=(witness or str(witness_path(key.id))) if stateful else None,
+        log_head=head.hash if head else None,
+        warnings=warnings,
+    )
+
+
+def low_warnings(state: State) -> list[str]:
+    """Warn when a tenth is left of what this ledger has had, or fewer than the user's number."""
+    remaining = state.free.count
+    setting = os.environ.get(THRESHOLD_VARIABLE, "").strip()
+    if setting and not (setting.isdecimal() and len(setting) < 100):
+        raise UsageError(f"{THRESHOLD_VARIABLE} must be a number of signatures")
+    low = remaining < int(setting) if setting else remaining <= (remaining + state.used.count) // 10
+    if not low:
+        return []
+    left = {0: "no signature", 1: "only 1 signature"}.get(remaining, f"only {remaining} signatures")
+    return [f"the key has {left} left; merge a reserve, or move the fleet to its next key"]

@@ -1,0 +1,149 @@
+"""A ledger in PostgreSQL, which short-lived signers on many machines can share."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from ...errors import StateError, UsageError
+from ..records import Record
+from .store import Access, Store
+from .table import MissingLedgerError, Table, schema
+
+try:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+except ImportError:
+    raise StateError(
+        "a PostgreSQL ledger needs psycopg: pip install 'mcuboot-hbs[postgresql]'"
+    ) from None
+
+_CONNECT_TIMEOUT_SECONDS = 15
+# A server that vanishes without closing the connection is given up within about a minute.
+_DEAD_PEER_SETTINGS = {"keepalives_idle": 30, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
+_SCHEMA_LOCK = int.from_bytes(b"hbs-init", "big")
+
+# Each part changes with one way of restoring: another cluster, point-in-time recovery or a
+# promoted standby, a copied database, a reloaded dump.
+_PLACE = """
+    SELECT concat_ws('/',
+        (SELECT system_identifier FROM pg_control_system()),
+        left(pg_walfile_name(pg_current_wal_lsn()), 8),
+        (SELECT oid FROM pg_database WHERE datname = current_database()),
+        'hbs_ledgers'::regclass::oid)
+"""
+
+
+class _PostgresTable(Table):
+    def place(self) -> str:
+        return str(self.execute(_PLACE, [])[0][0])
+
+    def head_was_copied(self) -> bool:
+        # A row that a restore loaded into the same table has the restore's transaction as xmin.
+        query = "SELECT xmin::text::bigint, writer FROM hbs_ledgers WHERE key_id = ?"
+        inserted_by, writer = self.execute(query, [self.key_id])[0]
+        return writer is None or bool(inserted_by != writer % 2**32)
+
+    def append(self, record: Record) -> None:
+        super().append(record)
+        query = "UPDATE hbs_ledgers SET writer = txid_current() WHERE key_id = ?"
+        self.execute(query, [self.key_id])
+
+
+class PostgresStore(Store):
+    remote = True
+
+    def __init__(self, url: str, key_id: str) -> None:
+        try:
+            self._settings: dict[str, Any] = conninfo_to_dict(url)
+        except (psycopg.Error, UnicodeError):
+            self._settings = {}
+        # An unescaped @ or / in a password would make part of it the host or the database.
+        host, port, database = (str(self._settings.get(n, "")) for n in ("host", "port", "dbname"))
+        if not self._settings or "@" in host + database or not re.fullmatch(r"[\d,]*", port):
+            raise UsageError(
+                "the PostgreSQL URL is malformed; name the database, and percent-encode "
+                "special characters in the password"
+            )
+        if "PGCONNECT_TIMEOUT" not in os.environ:
+            self._settings.setdefault("connect_timeout", _CONNECT_TIMEOUT_SECONDS)
+        self._settings = {**_DEAD_PEER_SETTINGS, **self._settings}
+        self.location = f"postgresql://{unquote(host)}{':' if port else ''}{port}/{database}"
+        self.key_id = key_id
+        self._mutex = threading.Lock()
+        # By process: a forked child must leave its parent's connection alone.
+        self._connections: dict[int, psycopg.Connection[Any]] = {}
+
+    @contextlib.contextmanager
+    def transaction(self, access: Access) -> Iterator[Table]:
+        with self._mutex:
+            try:
+                self._begin(access)
+                if access is not Access.READ:
+                    self._lock_for_writing(access)
+                yield _PostgresTable(self._execute, self.key_id, self.location)
+                self._execute("COMMIT")
+            except BaseException as error:
+                self.close()  # the server rolls back whatever it has not committed
+                if isinstance(error, psycopg.errors.UndefinedTable):
+                    raise MissingLedgerError(self.location) from None
+                if isinstance(error, psycopg.Error):
+                    cause = str(error).strip().partition("\n")[0]
+                    raise StateError(f"cannot use the ledger {self.location}: {cause}") from None
+                raise
+
+    def _begin(self, access: Access) -> None:
+        # A writer must see what was committed while it waited for the lock.
+        level = "REPEATABLE READ READ ONLY" if access is Access.READ else "READ COMMITTED"
+        statement = f"BEGIN ISOLATION LEVEL {level}"
+        if os.getpid() in self._connections:
+            try:
+                self._execute(statement)
+                return
+            except psycopg.OperationalError:
+                self.close()  # it was dropped while idle, so nothing is in doubt
+        self._connections[os.getpid()] = psycopg.connect(
+            **self._settings, autocommit=True, prepare_threshold=None
+        )
+        self._execute(statement)
+
+    def _lock_for_writing(self, access: Access) -> None:
+        query = "SELECT current_setting('fsync'), current_setting('synchronous_commit')"
+        fsync, synchronous_commit = self._execute(query)[0]
+        if fsync != "on":
+            raise StateError(
+                f"the server of {self.location} runs with fsync off, so it could forget a leaf"
+            )
+        if synchronous_commit in ("off", "local"):
+            self._execute("SET LOCAL synchronous_commit = on")
+        # A signer that vanishes without closing its connection must not hold the key for ever.
+        self._execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
+        if access is Access.CREATE:
+            self._execute("SELECT pg_advisory_xact_lock(?)", [_SCHEMA_LOCK])
+            if self._execute("SELECT to_regclass('hbs_ledgers')")[0][0] is None:
+                for statement in schema("BYTEA"):
+                    self._execute(statement)
+        self._execute("SELECT 1 FROM hbs_ledgers WHERE key_id = ? FOR UPDATE", [self.key_id])
+
+    def _execute(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        cursor = self._connections[os.getpid()].execute(query.replace("?", "%s"), values or None)
+        return cursor.fetchall() if cursor.description else []
+
+    def set_aside(self) -> str:
+        kept = f"{self.key_id}-damaged-{time.time_ns()}"
+        with self.transaction(Access.WRITE):
+            for table in ("hbs_ledgers", "hbs_records"):
+                query = f"UPDATE {table} SET key_id = ? WHERE key_id = ?"
+                self._execute(query, [kept, self.key_id])
+        return f"key_id {kept}"
+
+    def close(self) -> None:
+        connection = self._connections.pop(os.getpid(), None)
+        if connection is not None:
+            connection.close()

@@ -1,0 +1,120 @@
+"""A ledger in one SQLite file."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from ...errors import StateError
+from ...support.files import beside, sync_directory
+from .filesystems import untrusted_file_system
+from .store import Access, Store
+from .table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError, Table, schema
+
+_LOCK_TIMEOUT_SECONDS = 600
+# Operational errors that describe the file's content and not the way to it.
+_DAMAGE = ("no such", "malformed", "unsupported file format", "Could not decode", "ON CONFLICT")
+
+
+class _SqliteTable(Table):
+    def check_structure(self) -> None:
+        if self.execute("PRAGMA integrity_check(1)", []) != [("ok",)]:
+            raise DamagedLedgerError(self.location, "it fails SQLite's integrity check")
+
+
+class SqliteStore(Store):
+    """Each transaction opens the file anew, so threads and forked children need no care."""
+
+    def __init__(self, path: Path, key_id: str) -> None:
+        self._path = path
+        self.key_id = key_id
+        self.location = str(path)
+        self.paths = tuple(beside(path, suffix) for suffix in ("", "-journal", "-wal", "-shm"))
+
+    @contextlib.contextmanager
+    def transaction(self, access: Access) -> Iterator[Table]:
+        try:
+            with contextlib.closing(self._connect(access)) as connection:
+                # A rollback journal keeps the ledger in one file. Removing the journal is what
+                # commits, and only EXTRA makes that durable.
+                connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute("PRAGMA fullfsync = ON")
+                connection.execute("BEGIN" if access is Access.READ else "BEGIN IMMEDIATE")
+                self._check_tables(connection, access)
+                yield _SqliteTable(
+                    lambda query, values: connection.execute(query, values).fetchall(),
+                    self.key_id,
+                    self.location,
+                )
+                connection.execute("COMMIT")
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            cause = ascii(str(error))[1:-1][:80]
+            if isinstance(error, sqlite3.OperationalError) and not any(
+                sign in cause for sign in _DAMAGE
+            ):
+                raise StateError(f"cannot use the ledger {self.location}: {cause}") from None
+            raise DamagedLedgerError(self.location, cause) from None
+
+    def _connect(self, access: Access) -> sqlite3.Connection:
+        try:
+            if access is Access.CREATE and not self._path.exists():
+                os.close(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600))
+            self._path.stat()
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and access is not Access.CREATE:
+                raise MissingLedgerError(self.location) from None
+            raise StateError(f"cannot use the ledger {self.location}: {error.strerror}") from None
+        return sqlite3.connect(
+            f"{self._path.as_uri()}?mode=rw",
+            uri=True,
+            timeout=_LOCK_TIMEOUT_SECONDS,
+            isolation_level=None,
+        )
+
+    def _check_tables(self, connection: sqlite3.Connection, access: Access) -> None:
+        if not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
+            if access is not Access.CREATE:
+                raise MissingLedgerError(self.location)
+            for statement in schema("BLOB"):
+                connection.execute(statement)
+        owners = connection.execute("SELECT key_id FROM hbs_ledgers").fetchall()
+        # An audit reads a channel's ledger with only the public key of its root.
+        allowed = self.key_id
+        if access is Access.READ:
+            allowed = allowed.partition("-")[0]
+            owners = [(str(owner).partition("-")[0],) for (owner,) in owners]
+        if owners and owners != [(allowed,)]:
+            raise ForeignLedgerError(
+                f"the ledger {self.location} belongs to another key or is damaged; name this "
+                "key's ledger with --state, or put that file elsewhere and see `sign-tool recover`"
+            )
+
+    def set_aside(self) -> str:
+        kept = beside(self._path, f"-damaged-{time.time_ns()}")
+        try:
+            for suffix in ("", "-journal"):
+                if beside(self._path, suffix).exists():
+                    beside(self._path, suffix).rename(beside(kept, suffix))
+            sync_directory(kept.parent)
+        except OSError as error:
+            raise StateError(f"cannot set {self.location} aside: {error.strerror}") from None
+        return str(kept)
+
+    def close(self) -> None:
+        """Nothing stays open between transactions."""
+
+    def lock_hazard(self) -> str | None:
+        kind = self._untrusted_file_system
+        return kind and (
+            f"the ledger {self.location} is on a network or shared file system ({kind}), whose "
+            "locks cannot be trusted; keep it on a local disk, or use --state postgresql://..."
+        )
+
+    @cached_property
+    def _untrusted_file_system(self) -> str | None:
+        return untrusted_file_system(self._path)

@@ -1,0 +1,175 @@
+"""A key's records in an SQL database. SQLite and PostgreSQL share this schema and these queries."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ...errors import StateError
+from ...support.document import MALFORMED, newer_version
+from ..records import Event, Record
+
+VERSION = 1
+RECOVERY_ADVICE = "never put a backup in its place; see `sign-tool recover --help`"
+
+Execute = Callable[[str, Sequence[object]], list[Any]]
+
+_COLUMNS = "number, event, leaf, subject, body, signature, hash, seal"
+_PAGE_SIZE = 256
+
+
+class DamagedLedgerError(StateError):
+    """The ledger was reached, and what it holds is not what was written."""
+
+    def __init__(self, location: str, fault: str) -> None:
+        super().__init__(f"the ledger {location} is damaged ({fault}); {RECOVERY_ADVICE}")
+        self.fault = fault
+
+
+class ForeignLedgerError(StateError):
+    """The file is some other key's ledger, which nothing may touch."""
+
+
+class MissingLedgerError(StateError):
+    """There is no ledger for the key at this location."""
+
+    def __init__(self, location: str, last_seen: str | None = None) -> None:
+        hint = f" (it was last seen at {last_seen})" if last_seen not in (None, location) else ""
+        super().__init__(
+            f"the key's ledger is missing from {location}, and a key never starts again at leaf 0; "
+            f"if the ledger is elsewhere{hint}, name it with --state; if it is lost, "
+            f"{RECOVERY_ADVICE}"
+        )
+
+
+def schema(blob: str) -> list[str]:
+    """The statements that make the tables, given the database's name for a byte string."""
+    return [
+        "CREATE TABLE hbs_ledgers (key_id TEXT PRIMARY KEY, version INTEGER NOT NULL,"
+        " number BIGINT NOT NULL, hash TEXT NOT NULL, writer BIGINT)",
+        "CREATE TABLE hbs_records (key_id TEXT NOT NULL, number BIGINT NOT NULL,"
+        " event TEXT NOT NULL, leaf TEXT, subject TEXT, body TEXT NOT NULL,"
+        f" signature {blob} NOT NULL, hash TEXT NOT NULL, seal TEXT NOT NULL,"
+        " PRIMARY KEY (key_id, number))",
+        "CREATE INDEX hbs_records_by_subject ON hbs_records (key_id, subject, number)",
+        "CREATE INDEX hbs_records_by_leaf ON hbs_records (key_id, event, leaf)",
+    ]
+
+
+class Table:
+    """One key's records, within one transaction. Whatever it returns has been checked."""
+
+    def __init__(self, execute: Execute, key_id: str, location: str) -> None:
+        self.execute = execute
+        self.key_id = key_id
+        self.location = location
+
+    def place(self) -> str:
+        """What tells this copy of the database from a restored one, if anything does."""
+        return ""
+
+    def head_was_copied(self) -> bool:
+        """Whether the database can tell that something else put the newest record there."""
+        return False
+
+    def check_structure(self) -> None:
+        """Have the database check its own pages and indexes, if it can."""
+
+    def head(self) -> Record | None:
+        """The newest record, or None if the key has no ledger here."""
+        rows = self.execute(
+            "SELECT version, number, hash FROM hbs_ledgers WHERE key_id = ?", [self.key_id]
+        )
+        if rows and isinstance(rows[0][0], int) and rows[0][0] > VERSION:
+            raise StateError(newer_version(f"the ledger {self.location}", rows[0][0]))
+        newest = self._select("ORDER BY number DESC LIMIT 1")
+        if [tuple(row) for row in rows] != [(VERSION, last.number, last.hash) for last in newest]:
+            raise DamagedLedgerError(self.location, "its newest record is not the one it names")
+        return newest[0] if newest else None
+
+    def related_keys(self) -> list[str]:
+        """The keys that have a ledger here and share this one's public key: root and channels."""
+        rows = self.execute("SELECT key_id FROM hbs_ledgers ORDER BY key_id", [])
+        pattern = re.compile(self.key_id.partition("-")[0] + r"(-\d+)?")
+        return [key_id for (key_id,) in rows if pattern.fullmatch(str(key_id))]
+
+    def record(self, number: int) -> Record | None:
+        return next(iter(self._select("AND number = ?", number)), None)
+
+    def about(self, subject: str, event: Event) -> list[Record]:
+        records = self._select("AND subject = ? ORDER BY number", subject)
+        return [record for record in records if record.entry.event is event]
+
+    def signed_within(self, start: int, stop: int) -> Record | None:
+        """A record of a signature by one of these leaves, if there is any."""
+        found = self._select(
+            "AND event = ? AND leaf >= ? AND leaf < ? ORDER BY leaf LIMIT 1",
+            Event.SIGNED.value,
+            _sortable(start),
+            _sortable(stop),
+        )
+        return next(iter(found), None)
+
+    def page(self, after: int) -> list[Record]:
+        return self._select(f"AND number > ? ORDER BY number LIMIT {_PAGE_SIZE}", after)
+
+    def append(self, record: Record) -> None:
+        self.execute(
+            f"INSERT INTO hbs_records (key_id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                self.key_id,
+                *_index_columns(record),
+                *(record.body, record.entry.signature, record.hash, record.seal),
+            ],
+        )
+        self.execute(
+            "INSERT INTO hbs_ledgers (key_id, version, number, hash) VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (key_id) DO UPDATE SET number = excluded.number, hash = excluded.hash",
+            [self.key_id, VERSION, record.number, record.hash],
+        )
+
+    def _select(self, condition: str, *values: object) -> list[Record]:
+        query = f"SELECT {_COLUMNS} FROM hbs_records WHERE key_id = ? {condition}"
+        return [self._parse(row) for row in self.execute(query, [self.key_id, *values])]
+
+    def _parse(self, row: Sequence[Any]) -> Record:
+        try:
+            record = Record.parse(*row[4:])
+            if tuple(row[:4]) == _index_columns(record):
+                return record
+        except MALFORMED:
+            pass
+        raise DamagedLedgerError(self.location, f"record {row[0]} was altered")
+
+
+def chain(
+    page: Callable[[int], list[Record]], head: Record, key_id: str, location: str
+) -> Iterator[Record]:
+    """The records from the first to `head`, each checked to follow the one before."""
+    number, previous = 0, key_id
+    while number < head.number:
+        records = page(number)[: head.number - number]
+        if not records:
+            raise DamagedLedgerError(location, f"record {number + 1} is missing")
+        for record in records:
+            number += 1
+            if record.number != number:
+                raise DamagedLedgerError(location, f"record {number} is missing")
+            if record.previous != previous:
+                fault = f"record {number} does not follow the one before"
+                raise DamagedLedgerError(location, fault)
+            previous = record.hash
+            yield record
+
+
+def _index_columns(record: Record) -> tuple[object, ...]:
+    entry = record.entry
+    leaf = None if entry.leaf is None else _sortable(entry.leaf)
+    return record.number, entry.event.value, leaf, entry.subject
+
+
+def _sortable(leaf: int) -> str:
+    """A leaf as text that sorts as numbers do in any collation: it may not fit an SQL integer."""
+    digits = str(leaf)
+    return f"{len(digits):02}{digits}"

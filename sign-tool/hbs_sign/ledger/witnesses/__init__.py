@@ -1,0 +1,1 @@
+"""What notices that a ledger was restored or copied: a file of the user's, or a TPM."""

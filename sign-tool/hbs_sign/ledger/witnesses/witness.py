@@ -1,0 +1,112 @@
+"""What this user last saw of a key's ledgers, kept where a copy of the key's folder misses it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...errors import OutputError, StateError
+from ...support.document import Format, typed
+from ...support.files import write_atomically
+from ...support.locks import locked
+from ...support.ranges import Leaves
+from .. import host
+from ..records import State
+
+_FORMAT = Format("witness", 1, StateError, "; see `sign-tool recover --help`")
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A ledger's newest record. Number 0 announces a ledger or an epoch that is to start."""
+
+    number: int
+    hash: str
+    state: State
+    location: str
+    machine: str = field(default_factory=host.machine_id)
+
+    @property
+    def began(self) -> bool:
+        """A ledger that was only announced never held its leaves."""
+        return bool(self.number or self.state.epoch)
+
+
+@dataclass
+class Witness:
+    # None for a stateless key, whose witness remembers nothing.
+    path: Path | None
+    # Every leaf that any ledger of the key was seen to use.
+    used: Leaves = field(default_factory=Leaves)
+    ledgers: dict[str, Sighting] = field(default_factory=dict)
+    # For each export, the one ledger that may take it.
+    imports: dict[str, str] = field(default_factory=dict)
+    was_damaged: bool = False
+
+    def sighting(self, ledger: str) -> Sighting | None:
+        """What was last seen of a ledger on this machine."""
+        seen = self.ledgers.get(ledger)
+        return seen if seen and (seen.state.shared or seen.machine == host.machine_id()) else None
+
+    def note(self, number: int, digest: str, state: State, location: str) -> None:
+        """Remember a record durably."""
+        self.ledgers.pop(state.ledger, None)  # the latest sighting comes last
+        self.ledgers[state.ledger] = Sighting(number, digest, state, location)
+        self.used |= state.used
+        self.save()
+
+    def save(self) -> None:
+        if self.path is None:
+            return
+        ledgers = [{**vars(seen), "state": seen.state.to_json()} for seen in self.ledgers.values()]
+        fields = {"used": self.used.to_json(), "ledgers": ledgers, "imports": self.imports}
+        try:
+            write_atomically(self.path, _FORMAT.encode(fields), mode=0o600)
+        except OutputError as error:
+            raise StateError(f"cannot update the witness: {error}") from None
+
+
+def witness_path(key_id: str) -> Path:
+    return host.state_folder() / f"{key_id}.witness"
+
+
+@contextlib.contextmanager
+def open_witness(key_id: str | None, *, replace_damaged: bool = False) -> Iterator[Witness]:
+    """Lock and read a key's witness. The lock covers every copy of the key that this user has."""
+    if key_id is None:
+        yield Witness(None)
+        return
+    path = witness_path(key_id)
+    with locked(path.with_suffix(".lock")):
+        yield _read(path, replace_damaged)
+
+
+def _read(path: Path, replace_damaged: bool) -> Witness:
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return Witness(path)
+    except OSError as error:
+        raise StateError(f"cannot read the witness {path}: {error.strerror}") from None
+    if replace_damaged and _FORMAT.is_damaged(data):
+        return Witness(path, was_damaged=True)
+    fields = _FORMAT.decode(data, path)
+    with _FORMAT.reading(path):
+        sightings = [
+            Sighting(
+                typed(seen["number"], int),
+                typed(seen["hash"], str),
+                State.from_json(seen["state"]),
+                typed(seen["location"], str),
+                typed(seen["machine"], str),
+            )
+            for seen in fields["ledgers"]
+        ]
+        return Witness(
+            path,
+            Leaves.from_json(fields["used"]),
+            {seen.state.ledger: seen for seen in sightings},
+            typed(fields["imports"], dict),
+        )

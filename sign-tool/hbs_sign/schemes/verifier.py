@@ -1,0 +1,79 @@
+"""Verification by the bootloader's own C code."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Iterable
+from typing import Protocol
+
+from .. import _verifier
+from ..errors import InputError, VerificationError
+from ..support.message import CHUNK_SIZE, Message
+
+
+class TrustedKey(Protocol):
+    """A public key as the bootloader holds it: `struct hbs_key`."""
+
+    @property
+    def scheme(self) -> int: ...
+
+    @property
+    def raw(self) -> bytes: ...
+
+    @property
+    def parameters(self) -> bytes | None: ...
+
+
+class Result(enum.IntEnum):
+    """The values of `hbs_result`."""
+
+    OK = 0x3CA5965A
+    SIGNATURE = 0xC3C3C3C3
+    KEY = 0x99999999
+    FORMAT = 0x0F0F0F0F
+    DIGEST = 0x55555555
+    READ = 0xF0F0F0F0
+
+
+_IMAGE_CAUSES: dict[int, str] = {
+    Result.KEY: "the image is not signed with a trusted key",
+    Result.FORMAT: "the image's header or TLV area is malformed, or has no hash-based signature",
+    Result.DIGEST: "the image does not match its hash",
+}
+
+
+def verify(
+    key: TrustedKey, message: Message, signature: bytes, counter: bytes | None = None
+) -> None:
+    """Raise VerificationError unless `key` signed the message, followed by any counter."""
+    try:
+        with message.open() as stream:
+            size = stream.seek(0, os.SEEK_END)
+            stream.seek(0)
+            chunks = iter(lambda: stream.read(CHUNK_SIZE), b"")
+            result = _verifier.verify(_fields(key), chunks, size, signature, counter)
+            if result == Result.READ or stream.seek(0, os.SEEK_END) != size:
+                raise InputError("the message changed while it was being read")
+    except OSError as error:
+        raise InputError(f"cannot read the message: {error.strerror}") from None
+    _require_ok(result, {Result.KEY: "the public key is malformed or of an unknown type"})
+
+
+def check_image(keys: Iterable[TrustedKey], digest: bytes, tlvs: bytes) -> None:
+    """Run the bootloader's check on an image's hash and its unprotected TLV area."""
+    _require_ok(_verifier.check_image(tuple(map(_fields, keys)), digest, tlvs), _IMAGE_CAUSES)
+
+
+def verify_image(keys: Iterable[TrustedKey], image: bytes) -> None:
+    """Hash a whole unencrypted image, then run the bootloader's check."""
+    _require_ok(_verifier.check_image(tuple(map(_fields, keys)), None, image), _IMAGE_CAUSES)
+
+
+def _fields(key: TrustedKey) -> tuple[int, bytes, bytes | None]:
+    return key.scheme, key.raw, key.parameters
+
+
+def _require_ok(result: int, causes: dict[int, str]) -> None:
+    if result != Result.OK:
+        raise VerificationError(causes.get(result, "the signature is not valid"))

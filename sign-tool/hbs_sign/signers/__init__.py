@@ -1,0 +1,1 @@
+"""Whatever makes a signature: a key file, a command, or a signature made elsewhere."""

@@ -1,0 +1,1 @@
+"""Plumbing that knows no scheme: atomic writes, bounded reads, locks and documents."""
