@@ -12,6 +12,7 @@ from .errors import SignToolError, VerificationError
 if TYPE_CHECKING:
     from .image.checking import VerifiedImage
     from .image.options import ImageOptions
+    from .keys.result import SignResult
     from .operations.api import (
         attach_signature,
         export_public_key,
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
         verify_image,
     )
     from .schemes import Tuning
-    from .signers.sources import SignResult
 else:
 
     def __getattr__(name):
@@ -54,7 +54,7 @@ _MODULES = {
         "verify_image",
     ),
     "schemes": ("Tuning",),
-    "signers.sources": ("SignResult",),
+    "keys.result": ("SignResult",),
 }
 
 __version__ = "0.1.0"

@@ -2,7 +2,8 @@
 
 import hashlib
 
-from hbs_sign.schemes import PublicKey, Signer, Tuning, generate, parse_type
+from hbs_sign.keys.cachefile import CacheFile
+from hbs_sign.schemes import PrivateKey, PublicKey, Tuning, generate, parse_type
 from hbs_sign.schemes.hypertree import Layer, split_leaf
 from hbs_sign.schemes.lms import Lms
 from hbs_sign.schemes.xmss import Xmss
@@ -18,16 +19,17 @@ def secret_for(key_type, label=""):
 def new_signer(name, cache=None, compact=False, label=""):
     key_type = parse_type(name)
     secret = secret_for(key_type, label)
-    return Signer(generate(key_type, secret, cache, compact=compact), secret, cache, compact)
+    cache = cache and CacheFile(cache)
+    return PrivateKey(generate(key_type, secret, cache, compact=compact), secret, cache, compact)
 
 
 def reopened(signer, cache=None, compact=False):
     """The same key as a new process would find it."""
-    return Signer(signer.public, signer._secret, cache, compact)
+    return PrivateKey(signer.public, signer._secret, cache and CacheFile(cache), compact)
 
 
 def sign(signer, leaf, message=DIGEST, **limits):
-    return signer._sign(leaf, Message(message), Tuning(**limits))
+    return signer.sign(leaf, Message(message), Tuning(**limits))
 
 
 def signed_bytes(signature, message=DIGEST):
@@ -46,6 +48,8 @@ def one_leaf_signer(key_type, leaf):
             pair = sibling + node if within >> height & 1 else node + sibling
             node = tree.parents(height + 1, within >> (height + 1), pair)
         layers.append(Layer(tree, within, node, b"".join(siblings)))
-    signer = Signer(PublicKey(key_type, scheme.public_key(layers[0].tree, layers[0].root)), secret)
+    signer = PrivateKey(
+        PublicKey(key_type, scheme.public_key(layers[0].tree, layers[0].root)), secret
+    )
     signer._prepared = leaf, layers
     return signer

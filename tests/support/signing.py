@@ -6,7 +6,7 @@ import hashlib
 import struct
 from functools import cache
 
-from hbs_sign.schemes import PublicKey, Signature, Signer, Tuning
+from hbs_sign.schemes import PrivateKey, PublicKey, Signature, Tuning
 from hbs_sign.support.message import Message
 from tests.support.signers import new_signer
 
@@ -17,7 +17,7 @@ Entry = tuple[int, bytes]
 
 
 @cache
-def signer(type_name: str, owner: str = "vendor") -> Signer:
+def signer(type_name: str, owner: str = "vendor") -> PrivateKey:
     """The same key for the same arguments. Its seed is public, so it protects nothing."""
     return new_signer(type_name, label=owner)
 
@@ -28,7 +28,7 @@ def sign(
 ) -> tuple[PublicKey, Signature]:
     key = signer(type_name, owner)
     index = LEAF if key.public.type.stateful else None
-    return key.public, key._sign(index, Message(message), Tuning(bits=bits))
+    return key.public, key.sign(index, Message(message), Tuning(bits=bits))
 
 
 def image_entries(digest: bytes, key: PublicKey, signature: Signature) -> list[Entry]:

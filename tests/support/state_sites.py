@@ -12,7 +12,7 @@ import hbs_sign
 from hbs_sign import schemes
 from hbs_sign.keys.keyfile import read_key
 from hbs_sign.ledger.service import create_key, open_key
-from hbs_sign.schemes import Signer, Tuning, verifier
+from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support import tool
 
@@ -22,7 +22,7 @@ STATELESS = "slh-dsa-sha2-128f"
 IMAGE = hbs_sign.ImageOptions(version="1.2.3", header_size=32, slot_size=0x20000, pad_header=True)
 TABLES = ("hbs_ledgers", "hbs_records")
 
-_real_sign = Signer._sign  # tests patch the method
+_real_sign = PrivateKey.sign  # tests patch the method
 _serial = itertools.count()
 
 
@@ -36,9 +36,9 @@ def signature_over_another_root(site, leaf, message):
     lms = schemes.parse_type("lms-sha256-h5-w2")
     wrong_secret = bytes(lms.secret_size)
     lower = schemes.generate(lms, wrong_secret, None, None)
-    top = Signer(schemes.PublicKey(lms, site.public.raw[4:]), secret, None)
+    top = PrivateKey(schemes.PublicKey(lms, site.public.raw[4:]), secret, None)
     upper = _real_sign(top, leaf // 32, Message(lower.raw), Tuning(), None)
-    bottom = _real_sign(Signer(lower, wrong_secret, None), leaf % 32, message, Tuning(), None)
+    bottom = _real_sign(PrivateKey(lower, wrong_secret, None), leaf % 32, message, Tuning(), None)
     data = (1).to_bytes(4, "big") + upper.data + lower.raw + bottom.data
     verifier.verify(site.public, message, data)
     return replace(bottom, data=data, leaf=leaf)
@@ -76,7 +76,7 @@ class Site:
 
     def leaf(self):
         """Sign something new, and say which leaf it took."""
-        return self.sign().signature.leaf
+        return self.sign().leaf
 
     def sign_image(self, output, payload=None, bits=0):
         firmware = output.with_suffix(".in")

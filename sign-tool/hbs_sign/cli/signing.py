@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 import click
 
 from ..keys.anykey import HashBasedKey
+from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..schemes.tuning import MAX_BITS
-from ..signers.sources import KeySigner, SignResult
+from ..signers.sources import KeySigner
 from . import common
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import KeyFileError, OutputError, StateError, UsageError
+from ..keys.cachefile import CacheFile
 from ..keys.keyfile import KeyFile
 from ..keys.secret import Secret
 from ..schemes import KeyType, Progress, PublicKey, generate, parse_type
@@ -63,7 +64,7 @@ def create_key(
         may_start = secret is None or seed.has_ticket()
         secret = secret or seed.draw()
 
-        public = generate(key_type, secret, cache_of(target), progress, compact=compact)
+        public = generate(key_type, secret, CacheFile(cache_of(target)), progress, compact=compact)
         key = replace(draft, public=public).with_secret(secret, passphrase)
         with KeyHandle(target, state=state, key=key) as handle:
             handle.secret = secret

@@ -181,7 +181,7 @@ def _deliver(handle: KeyHandle, order: _Order, record: Record) -> tuple[KeyFile,
 def _make_channel(handle: KeyHandle, order: _Order, record: Record) -> tuple[KeyFile, bytes]:
     leaves = _leaves_of(record)
     top_leaf = leaves.first // leaves.count
-    secret, prefix = handle.signer()._delegate(top_leaf, order.progress)
+    secret, prefix = handle.private_key().delegate(top_leaf, order.progress)
     channel = Channel(record.entry.details["name"], top_leaf, prefix)
     _check_prefix(handle, prefix)
     key = replace(handle.key, channel=channel).with_secret(secret, order.passphrase)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import UsageError
+from ..keys.cachefile import CacheFile
 from ..keys.keyfile import KeyFile, log_key_of, read_key
-from ..schemes import Signer
+from ..schemes import PrivateKey
 from ..support.files import beside
 from ..support.ranges import Leaves
 from .ledger import Ledger
@@ -63,11 +64,13 @@ class KeyHandle:
     def log_key(self) -> bytes:
         return log_key_of(self.secret)
 
-    def signer(self) -> Signer:
-        """A new signer, since one is not for several threads."""
+    def private_key(self) -> PrivateKey:
+        """A new one each time, since one is not for several threads."""
         key = self.key
         prefix = key.channel.prefix if key.channel else None
-        return Signer(key.public, self.secret, self.cache, key.compact, prefix=prefix)
+        return PrivateKey(
+            key.public, self.secret, CacheFile(self.cache), key.compact, prefix=prefix
+        )
 
     def new_state(self, ledger_id: str, free: Leaves, witness: str) -> State:
         """The state with which a ledger starts here. For a TPM witness, this makes its counter."""

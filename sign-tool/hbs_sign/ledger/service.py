@@ -19,7 +19,8 @@ from ..errors import (
     StateError,
     VerificationError,
 )
-from ..schemes import Progress, PublicKey, Signature, Signer, Tuning, verifier
+from ..keys.result import SignResult
+from ..schemes import PrivateKey, Progress, PublicKey, Signature, Tuning, verifier
 from ..support.document import Fields
 from ..support.files import beside, discard
 from ..support.locks import locked
@@ -34,21 +35,9 @@ from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
 from .status import Status, low_warnings, read_status
 from .witnesses.witness import witness_path
 
-__all__ = ["Receipt", "SigningKey", "Status", "create_key", "open_key"]
+__all__ = ["SigningKey", "Status", "create_key", "open_key"]
 
 _IMAGE_HASH_SIZE = 32
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """A signature that the bootloader's code has accepted and that the ledger holds."""
-
-    signature: Signature
-    #: Whether it was made earlier, so that no leaf was spent now.
-    reused: bool
-    #: None for a stateless key.
-    remaining: int | None
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -111,7 +100,7 @@ class SigningKey:
         version: str | None = None,
         release: bool = False,
         progress: Progress | None = None,
-    ) -> Receipt:
+    ) -> SignResult:
         """Sign `message`, or return its stored signature unless `tuning` asks for more.
 
         `version` goes to the log. A release key makes a new signature only with `release`.
@@ -128,19 +117,23 @@ class SigningKey:
                 stored = stored_signature(view.table, request.digest, tuning)
             if stored is None:
                 return self._sign_anew(request, state)
-        return self._receipt(self._verified(request, stored), state, reused=True)
+        return self._result(request, self._verified(request, stored), state, reused=True)
 
-    def _sign_anew(self, request: _Request, state: State) -> Receipt:
+    def _sign_anew(self, request: _Request, state: State) -> SignResult:
         # Whatever can fail or take long comes first, where it costs no leaf.
         self._require_release(request)
         low_warnings(state)
-        details, signer, expected = request.details(), self._handle.signer(), _next_leaf(state)
+        details, private, expected = (
+            request.details(),
+            self._handle.private_key(),
+            _next_leaf(state),
+        )
         with self._turn("tree"):
-            signer.prepare(expected, request.progress)
+            private.prepare(expected, request.progress)
 
         leaf = self._reserve(request.digest, details)
         try:
-            entry, signature = self._compute(signer, leaf, request, details)
+            entry, signature = self._compute(private, leaf, request, details)
             with self._ledger.changing(self._handle.log_key) as change:
                 if contradicts_upper_leaves(change.table, self.public, signature.data, leaf):
                     discard(self._handle.cache)
@@ -152,7 +145,7 @@ class SigningKey:
         except BaseException as error:
             self._log_failure(leaf, request.digest, error)
             raise
-        return self._receipt(signature, change.state, reused=False)
+        return self._result(request, signature, change.state, reused=False)
 
     def _reserve(self, digest: bytes, details: Fields) -> int:
         """Take the lowest free leaf. When this returns, the ledger and its witnesses know it."""
@@ -168,10 +161,10 @@ class SigningKey:
         return leaf
 
     def _compute(
-        self, signer: Signer, leaf: int | None, request: _Request, details: Fields
+        self, private: PrivateKey, leaf: int | None, request: _Request, details: Fields
     ) -> tuple[Entry, Signature]:
         started = time.monotonic()
-        signature = signer._sign(leaf, request.message, request.tuning, request.progress)
+        signature = private.sign(leaf, request.message, request.tuning, request.progress)
         if self.public.leaf(signature.data) != leaf:
             raise VerificationError("the signature was withheld: it is not by the reserved leaf")
         entry = signed_entry(signature, details, time.monotonic() - started)
@@ -202,22 +195,25 @@ class SigningKey:
         ):
             change.append(Entry(Event.FAILED, {"reason": reason}, leaf, digest.hex()))
 
-    def _sign_stateless(self, request: _Request) -> Receipt:
+    def _sign_stateless(self, request: _Request) -> SignResult:
         """A recovery key must sign when all state is lost, so its ledger is only a log."""
         stored = None
         with contextlib.suppress(StateError), self._ledger.reading() as view:
             require_active(view.state)
             stored = stored_signature(view.table, request.digest, request.tuning)
         if stored:
-            return Receipt(self._verified(request, stored), True, None, [])
+            return self._result(request, self._verified(request, stored), None, reused=True)
         self._require_release(request)
-        entry, signature = self._compute(self._handle.signer(), None, request, request.details())
+        entry, signature = self._compute(
+            self._handle.private_key(), None, request, request.details()
+        )
+        result = self._result(request, signature, None, reused=False)
         try:
             with self._ledger.starting(self._handle.log_key) as change:
                 change.append(entry, None if change.head else State(os.urandom(16).hex(), Leaves()))
         except StateError as error:
-            return Receipt(signature, False, None, [f"the signature was not logged: {error}"])
-        return Receipt(signature, False, None, [])
+            return replace(result, warnings=(f"the signature was not logged: {error}",))
+        return result
 
     def _require_release(self, request: _Request) -> None:
         if self._handle.key.release and not request.release:
@@ -226,9 +222,15 @@ class SigningKey:
                 f"pass {option('--release')} for a release, or build with a development key"
             )
 
-    def _receipt(self, signature: Signature, state: State, *, reused: bool) -> Receipt:
+    def _result(
+        self, request: _Request, signature: Signature, state: State | None, *, reused: bool
+    ) -> SignResult:
+        """`state` is None for a stateless key."""
+        result = replace(SignResult.of(self.public, request.message, signature), reused=reused)
+        if state is None:
+            return result
         warnings = self._ledger.check_locking() + low_warnings(state)
-        return Receipt(signature, reused, state.free.count, warnings)
+        return replace(result, remaining=state.free.count, warnings=tuple(warnings))
 
     def _turn(self, work: str) -> contextlib.AbstractContextManager[None]:
         """Keep this user's signers from doing the same work at once. Safety does not need it."""

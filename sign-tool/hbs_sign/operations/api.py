@@ -14,9 +14,10 @@ from ..image.options import ImageOptions
 from ..keys import detached
 from ..keys.anykey import load_classical, load_signing_key
 from ..keys.pubkey import encode_public, load_public
+from ..keys.result import SignResult
 from ..ledger.service import create_key, open_key
 from ..schemes import DEFAULT_TYPE, Tuning
-from ..signers.sources import FixedSigner, KeySigner, SignResult
+from ..signers.sources import FixedSigner, KeySigner
 from ..support.inputs import read_limited
 from ..support.message import Message
 from .image_job import DEFAULT_TUNING, Job

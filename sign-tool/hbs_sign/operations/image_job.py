@@ -13,8 +13,9 @@ from ..image.draft import Draft
 from ..image.firmware import read_firmware
 from ..image.options import ImageOptions
 from ..keys.anykey import require_private
+from ..keys.result import SignResult
 from ..schemes import PublicKey, Tuning, verifier
-from ..signers.sources import SignatureSource, SignResult, blank_signature
+from ..signers.sources import SignatureSource, blank_signature
 from ..support.files import write_atomically
 from ..support.message import Message
 from ..support.outputs import check_output, key_paths

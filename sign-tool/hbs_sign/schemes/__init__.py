@@ -2,17 +2,17 @@
 
 from .keytype import KeyType, standard_types
 from .names import DEFAULT_TYPE, parse_type
+from .private import PrivateKey, channel_leaves, generate
 from .public import PublicKey
-from .signer import Signer, channel_leaves, generate
 from .tuning import Progress, Signature, Tuning
 
 __all__ = [
     "DEFAULT_TYPE",
     "KeyType",
+    "PrivateKey",
     "Progress",
     "PublicKey",
     "Signature",
-    "Signer",
     "Tuning",
     "channel_leaves",
     "generate",

@@ -1,4 +1,4 @@
-"""The cache file: public nodes of the tree in use on each level of a key.
+"""The cache: public nodes of the tree in use on each level of a key.
 
 The public key vouches only for the top tree. A forged root for a lower one would make the leaf
 above it sign twice, so every record carries an HMAC under its tree's secret seed.
@@ -8,14 +8,11 @@ from __future__ import annotations
 
 import contextlib
 import hmac
-import os
 import struct
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from typing import Protocol
 
-from ..errors import OutputError
-from ..support.files import write_atomically
 from .native import Tree
 
 CHECKPOINT_SECONDS = 5.0
@@ -23,14 +20,20 @@ CHECKPOINT_SECONDS = 5.0
 _MAGIC = b"HBSCACHE\x01"  # the last byte is the version
 _RECORD_HEADER = struct.Struct(">BI")  # level, size
 _TAG_SIZE = 32
-_MAX_FILE_SIZE = 16 << 20
+
+
+class Cache(Protocol):
+    """Where a key's records are kept. Neither method fails: a cache only saves work."""
+
+    def read(self) -> bytes: ...
+    def write(self, data: bytes) -> None: ...
 
 
 class CacheRecord:
-    """One level's record. Whatever is wrong with the file, the record just reads as empty."""
+    """One level's record. Whatever is wrong with the cache, the record just reads as empty."""
 
-    def __init__(self, path: Path | None, level: int, tree: Tree, form: bytes) -> None:
-        self._path = path
+    def __init__(self, cache: Cache | None, level: int, tree: Tree, form: bytes) -> None:
+        self._cache = cache
         self._level = level
         self._key = tree.secret_seed
         self._context = _MAGIC + form + tree.identity
@@ -41,14 +44,13 @@ class CacheRecord:
         return payload if hmac.compare_digest(tag, self._tag(payload)) else b""
 
     def save(self, payload: bytes) -> None:
-        if self._path is None or (os.path.exists(self._path) and not os.path.isfile(self._path)):
+        if self._cache is None:
             return
         records = self._read_records() | {self._level: self._tag(payload) + payload}
         parts = [_MAGIC]
         for level, record in sorted(records.items()):
             parts += [_RECORD_HEADER.pack(level, len(record)), record]
-        with contextlib.suppress(OutputError):  # a key on read-only media still signs
-            write_atomically(self._path, b"".join(parts))
+        self._cache.write(b"".join(parts))
 
     @contextlib.contextmanager
     def checkpoints(self, payload: Callable[[], bytes]) -> Iterator[Callable[[], None]]:
@@ -70,10 +72,7 @@ class CacheRecord:
         return hmac.digest(self._key, self._context + payload, "sha256")
 
     def _read_records(self) -> dict[int, bytes]:
-        data = b""
-        with contextlib.suppress(OSError):
-            if self._path and self._path.is_file() and self._path.stat().st_size <= _MAX_FILE_SIZE:
-                data = self._path.read_bytes()
+        data = self._cache.read() if self._cache else b""
         records: dict[int, bytes] = {}
         offset = len(_MAGIC) if data.startswith(_MAGIC) else len(data)
         while offset + _RECORD_HEADER.size <= len(data):

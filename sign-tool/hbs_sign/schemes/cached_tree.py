@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
-from .cache import CacheRecord
+from .cache import Cache, CacheRecord
 from .native import LANES_HEIGHT, Tree
 from .parallel import in_order
 from .tuning import Progress
@@ -22,7 +21,7 @@ class CachedTree:
     The level is built from left to right, so a part of it is the checkpoint of key generation.
     """
 
-    def __init__(self, tree: Tree, cache: Path | None, level: int) -> None:
+    def __init__(self, tree: Tree, cache: Cache | None, level: int) -> None:
         self.tree = tree
         self._record = CacheRecord(cache, level, tree, b"level")
         self._base = stored_height(tree.height)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import struct
 from functools import partial
-from pathlib import Path
 
 from .bds import Position, Traversal, children
-from .cache import CacheRecord
+from .cache import Cache, CacheRecord
 from .native import Tree
 from .parallel import in_order
 from .tuning import Progress
@@ -21,7 +20,7 @@ _MAX_STEPS = 256
 class CompactTree:
     """Keeps a BDS traversal in the cache, and brings it to whichever leaf is asked for."""
 
-    def __init__(self, tree: Tree, cache: Path | None, level: int) -> None:
+    def __init__(self, tree: Tree, cache: Cache | None, level: int) -> None:
         self.tree = tree
         self._record = CacheRecord(cache, level, tree, b"bds")
         self._traversal = Traversal(tree)

@@ -12,38 +12,13 @@ from pathlib import Path
 
 from ..errors import OutputError, SignerError, UsageError, VerificationError
 from ..keys import detached
+from ..keys.result import SignResult
 from ..schemes import Progress, PublicKey, Signature, Tuning
 from ..schemes.tuning import COUNTER_SIZE
 from ..support.files import write_atomically
 from ..support.inputs import SMALL_FILE_LIMIT, read_limited
 from ..support.message import Message
 from ..support.outputs import check_output, key_paths
-
-
-@dataclass(frozen=True, kw_only=True)
-class SignResult:
-    """A signature that has been verified. What does not apply or is not known is None."""
-
-    key_type: str
-    key_hash: bytes
-    #: The image hash, or the SHA-256 of a signed file.
-    digest: bytes
-    signature: bytes = dataclasses.field(repr=False)
-    counter: bytes | None
-    leaf: int | None
-    #: The signatures that the key can still make.
-    remaining: int | None = None
-    #: Whether this digest had been signed before, so that no leaf was spent.
-    reused: bool = False
-    #: The verifier's chain steps, and what they would have been without tuning.
-    steps: int | None
-    untuned_steps: int | None = None
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def detached(self) -> bytes:
-        """The signature, then the counter if there is one."""
-        return self.signature + (self.counter or b"")
 
 
 class SignatureSource(ABC):
@@ -56,21 +31,6 @@ class SignatureSource(ABC):
     @abstractmethod
     def sign(self, message: Message, version: str | None, outputs: Sequence[Path]) -> SignResult:
         """Sign, unless one of `outputs` would destroy a file of the signer's."""
-
-    def _result(self, message: Message, signature: Signature) -> SignResult:
-        steps = signature.steps
-        if steps is None:
-            steps = self.public.steps(message, signature.data, signature.counter)
-        return SignResult(
-            key_type=self.public.completed(signature.data).type.name,
-            key_hash=self.public.hash,
-            digest=signature.message_digest or message.sha256(),
-            signature=signature.data,
-            counter=signature.counter,
-            leaf=signature.leaf,
-            steps=steps,
-            untuned_steps=signature.untuned_steps,
-        )
 
 
 def blank_signature(public: PublicKey, tuned: bool) -> Signature:
@@ -104,15 +64,9 @@ class KeySigner(SignatureSource):
         with open_key(self.path, passphrase=self.passphrase, state=self.state) as key:
             for output in outputs:
                 check_output(output, key.owned_paths)
-            receipt = key.sign(
+            return key.sign(
                 message, self.tuning, version=version, release=self.release, progress=self.progress
             )
-        return dataclasses.replace(
-            self._result(message, receipt.signature),
-            remaining=receipt.remaining,
-            reused=receipt.reused,
-            warnings=tuple(receipt.warnings),
-        )
 
     def sign_file(self, file: Path, output: Path, *protected: Path | None) -> SignResult:
         message = Message(file)
@@ -137,7 +91,7 @@ class FixedSigner(SignatureSource):
         return detached.verified(self.public, message, self._data, f"the signature {self.path}")
 
     def sign(self, message: Message, version: str | None, outputs: Sequence[Path]) -> SignResult:
-        return self._result(message, self.blank(message))
+        return SignResult.of(self.public, message, self.blank(message))
 
 
 @dataclass
@@ -162,7 +116,7 @@ class CommandSigner(SignatureSource):
             signature = detached.verified(self.public, message, answer, "the signer's answer")
         except VerificationError as error:
             raise SignerError(str(error)) from None
-        result = self._result(message, signature)
+        result = SignResult.of(self.public, message, signature)
         if stored:
             write_atomically(stored, result.detached)
         return result

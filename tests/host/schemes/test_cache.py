@@ -6,7 +6,8 @@ import os
 import pytest
 
 from hbs_sign.errors import KeyFileError
-from hbs_sign.schemes import Signer, cache, cached_tree, generate, native, parse_type, verifier
+from hbs_sign.keys.cachefile import CacheFile
+from hbs_sign.schemes import PrivateKey, cache, cached_tree, generate, native, parse_type, verifier
 from hbs_sign.support.message import Message
 from tests.support.signers import DIGEST, new_signer, reopened, secret_for, sign
 
@@ -135,9 +136,9 @@ def test_the_cache_holds_no_secret(path, compact):
 def test_a_secret_that_is_not_the_keys_is_refused(name):
     public = new_signer(name).public
     with pytest.raises(KeyFileError, match="does not belong"):
-        sign(Signer(public, secret_for(public.type, "another")), 0)
+        sign(PrivateKey(public, secret_for(public.type, "another")), 0)
     with pytest.raises(KeyFileError, match="bytes"):
-        Signer(public, b"short")
+        PrivateKey(public, b"short")
 
 
 @both_forms
@@ -156,11 +157,11 @@ def test_keygen_resumes(path, compact, ending, leaves_computed, monkeypatch):
     monkeypatch.setattr(cache, "CHECKPOINT_SECONDS", 0 if ending == "kill" else 10**6)
     monkeypatch.setenv("HBS_THREADS", "1")
     with pytest.raises(KeyboardInterrupt):
-        generate(key_type, secret, path, stop, compact)
+        generate(key_type, secret, CacheFile(path), stop, compact)
     if ending == "kill":
         path.write_bytes(at_kill[0])
     leaves_computed.clear()
-    assert generate(key_type, secret, path, compact=compact) == expected
+    assert generate(key_type, secret, CacheFile(path), compact=compact) == expected
     assert sum(leaves_computed) <= 1024 - 592 + 16
 
 

@@ -34,6 +34,6 @@ def test_lms_derives_as_documented():
     def derived(purpose):
         return hashlib.sha256(identifier + bytes.fromhex(f"00000009 {purpose} ff") + seed).digest()
 
-    secret, prefix = root._delegate(9)
+    secret, prefix = root.delegate(9)
     assert secret == derived("fffe") + derived("ffff")[:16]
     assert prefix[8:40] == derived("fffd")

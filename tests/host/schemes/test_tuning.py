@@ -85,7 +85,7 @@ def test_a_time_budget_gives_the_best_of_the_counters_tried(signer, small_chunks
     monkeypatch.setattr(search, "monotonic", lambda: next(clock))
     reports = []
     tuning = Tuning(seconds=8)
-    signature = signer._sign(5, Message(DIGEST), tuning, lambda *report: reports.append(report))
+    signature = signer.sign(5, Message(DIGEST), tuning, lambda *report: reports.append(report))
     assert signature == sign(signer, 5, bits=8)
     assert reports == [("Tuning", done, 256) for done in range(32, 257, 32)]
 
@@ -98,7 +98,7 @@ def test_ctrl_c_ends_an_endless_search_and_its_threads(signer, threads, monkeypa
     monkeypatch.setenv("HBS_THREADS", threads)
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
-        signer._sign(0, Message(DIGEST), Tuning(bits=64), interrupt)
+        signer.sign(0, Message(DIGEST), Tuning(bits=64), interrupt)
     assert set(threading.enumerate()) <= before
 
 
@@ -140,7 +140,7 @@ class ChangingMessage(Message):
 
 
 def test_a_stateful_key_reads_the_message_once(signer):
-    signature = signer._sign(0, ChangingMessage(Path()), Tuning(bits=6))
+    signature = signer.sign(0, ChangingMessage(Path()), Tuning(bits=6))
     read = b"%d" % (next(ChangingMessage.readings) - 1)
     assert signature.message_digest == hashlib.sha256(read).digest()
     verifier.verify(signer.public, Message(read), signature.data, signature.counter)
@@ -148,7 +148,7 @@ def test_a_stateful_key_reads_the_message_once(signer):
 
 def test_slh_dsa_refuses_a_message_that_changes_between_its_two_readings():
     with pytest.raises(InputError, match="changed"):
-        new_signer("slh-dsa-sha2-128f")._sign(None, ChangingMessage(Path()), Tuning())
+        new_signer("slh-dsa-sha2-128f").sign(None, ChangingMessage(Path()), Tuning())
 
 
 @pytest.mark.parametrize("bits", [1, 2, 4, 8])

@@ -2,8 +2,9 @@
 
 import pytest
 
-from hbs_sign.schemes import PublicKey, Signer, Tuning, generate, parse_type, slh_dsa
-from hbs_sign.schemes.signer import _quiet
+from hbs_sign.keys.cachefile import CacheFile
+from hbs_sign.schemes import PrivateKey, PublicKey, Tuning, generate, parse_type, slh_dsa
+from hbs_sign.schemes.private import _quiet
 from hbs_sign.support.message import Message
 from tests.support import vectors
 
@@ -43,7 +44,7 @@ def cases(*names):
 def cache_of(tmp_path_factory):
     """A cache for each key, so that records that share a tree build it once."""
     folder = tmp_path_factory.mktemp("caches")
-    return lambda record: folder / public_of(record).hash.hex()
+    return lambda record: CacheFile(folder / public_of(record).hash.hex())
 
 
 def public_of(record):
@@ -58,8 +59,8 @@ def test_keygen(record, cache_of):
 @pytest.mark.parametrize("record", cases(*(f"{scheme}-sign" for scheme in STATEFUL)))
 def test_sign(record, cache_of):
     public, message = public_of(record), Message(bytes.fromhex(record["message"]))
-    signer = Signer(public, secret_of(record), cache_of(record))
-    signature = signer._sign(record["index"], message, Tuning())
+    signer = PrivateKey(public, secret_of(record), cache_of(record))
+    signature = signer.sign(record["index"], message, Tuning())
     assert signature.data.hex() == record["signature"]
     assert public.leaf(signature.data) == record["index"]
     assert public.steps(message, signature.data) == signature.steps

@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from hbs_sign.ledger.exports import ExportFile
-from hbs_sign.schemes import Signer, verifier
+from hbs_sign.schemes import PrivateKey, verifier
 from hbs_sign.support.message import Message
 from tests.support.state_sites import SMALL, TWO_LEVELS, Site
 
@@ -199,13 +199,13 @@ def killed(scenario, point):
 def trace(scenario):
     """The points of a run without faults, with a line where a signature is computed."""
     buffer = (ctypes.c_char * (1 << 17)).in_dll(ctypes.CDLL(None), "hbs_fault_trace")
-    real = Signer._sign
+    real = PrivateKey.sign
 
     def noted(*arguments):
         buffer.value += b"compute signature\n"
         return real(*arguments)
 
-    with mock.patch.object(Signer, "_sign", noted):
+    with mock.patch.object(PrivateKey, "sign", noted):
         assert under_fault(scenario, TRACE) == 0
     scenario.check(True)
     return buffer.value.decode().splitlines()

@@ -7,7 +7,7 @@ from hbs_sign import schemes
 from hbs_sign.errors import ExhaustedError, OutputError, StateError
 from hbs_sign.keys.keyfile import read_key
 from hbs_sign.ledger import exporting
-from hbs_sign.schemes import Signer, Tuning
+from hbs_sign.schemes import PrivateKey, Tuning
 from hbs_sign.support.message import Message
 from tests.support.state_sites import TWO_LEVELS, fresh_message, signature_over_another_root
 
@@ -31,9 +31,9 @@ def test_channels_sign_under_the_root_s_public_key_with_their_own_leaves(root, m
     assert (status.channel, status.capacity, status.free) == ("second", 32, [[992, 1023]])
     oracle = pyhsslms.HssPublicKey.deserialize(root.public.raw)
     for site, leaf in ((root, 0), (second, 992), (third, 960)):
-        signature = site.sign(b"release", Tuning(4)).signature
-        assert signature.leaf == leaf
-        assert oracle.verify(b"release" + signature.counter, signature.data)
+        result = site.sign(b"release", Tuning(4))
+        assert result.leaf == leaf
+        assert oracle.verify(b"release" + result.counter, signature.signature)
     for _ in range(31):
         second.sign()
     with pytest.raises(ExhaustedError):
@@ -77,7 +77,7 @@ def test_an_upper_leaf_signs_one_root_whatever_becomes_of_the_cache(root):
             cache.unlink()
         elif leaf % 7 == 5:
             cache.write_bytes(cache.read_bytes()[:-40] + bytes(40))
-        data = root.sign().signature.data
+        data = root.sign().signature
         upper = data[: len(data) - schemes.parse_type("lms-sha256-h5-w2").signature_size]
         assert uppers.setdefault(leaf // 32, upper) == upper
     assert len(set(uppers.values())) == 2
@@ -86,7 +86,7 @@ def test_an_upper_leaf_signs_one_root_whatever_becomes_of_the_cache(root):
 def test_a_second_root_under_one_upper_leaf_is_withheld(root, monkeypatch):
     root.sign()
     with monkeypatch.context() as patch, pytest.raises(StateError, match="withheld"):
-        patch.setattr(Signer, "_sign", lambda _, *a: signature_over_another_root(root, *a[:2]))
+        patch.setattr(PrivateKey, "sign", lambda _, *a: signature_over_another_root(root, *a[:2]))
         root.sign()
     assert root.leaf() == 2
     assert root.do("audit")["findings"] == []
@@ -101,12 +101,12 @@ def test_a_resumed_delegation_cannot_certify_a_second_root(root, tmp_path, monke
         forged = signature_over_another_root(root, top_leaf * 32, Message(fresh_message()))
         return secret, forged.data[4:][: len(prefix)]
 
-    export, real = tmp_path / "export", Signer._delegate
+    export, real = tmp_path / "export", PrivateKey.delegate
     with monkeypatch.context() as patch:
         patch.setattr(exporting, "write_atomically", full_disk)
         assert root.run("delegate", "--name", "x", "-o", export).code == 4
     with monkeypatch.context() as patch:
-        patch.setattr(Signer, "_delegate", miscomputed)
+        patch.setattr(PrivateKey, "delegate", miscomputed)
         assert "withheld" in root.run("delegate", "--resume", "-o", export).err
     assert not export.exists()
     assert root.do("delegate", "--resume", "-o", export)["leaves"] == [[992, 1023]]

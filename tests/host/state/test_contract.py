@@ -19,7 +19,7 @@ from hbs_sign.errors import (
 )
 from hbs_sign.ledger import host
 from hbs_sign.ledger.service import open_key
-from hbs_sign.schemes import Signer, Tuning, verifier
+from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support.state_sites import STATELESS, fresh_message
 
@@ -33,8 +33,8 @@ def test_every_leaf_signs_once_and_then_the_key_is_refused(site):
         assert site.status().remaining == 32 - leaf
         message = fresh_message()
         receipt = site.sign(message)
-        verifier.verify(site.public, Message(message), receipt.signature.data)
-        assert int.from_bytes(receipt.signature.data[:4], "big") == leaf
+        verifier.verify(site.public, Message(message), receipt.signature)
+        assert int.from_bytes(receipt.signature[:4], "big") == leaf
         assert receipt.remaining == 31 - leaf
         assert bool(receipt.warnings) == (receipt.remaining <= 3)
     for _ in range(2):
@@ -46,13 +46,13 @@ def test_every_leaf_signs_once_and_then_the_key_is_refused(site):
 
 
 def test_the_leaf_is_in_the_ledger_before_anything_is_computed(site, monkeypatch):
-    real, seen = Signer._sign, []
+    real, seen = PrivateKey.sign, []
 
     def watch(signer, leaf, *rest):
         seen.append((leaf, site.sql("SELECT event FROM hbs_records WHERE $KEY ORDER BY number")))
         return real(signer, leaf, *rest)
 
-    monkeypatch.setattr(Signer, "_sign", watch)
+    monkeypatch.setattr(PrivateKey, "sign", watch)
     site.sign()
     assert seen == [(0, [("created",), ("reserved",)])]
 
@@ -73,8 +73,8 @@ def test_a_digest_takes_a_new_leaf_only_for_more_tuning(site):
     first = {}
     for tuning, leaf in requests:
         receipt = site.sign(b"one digest", tuning)
-        assert (receipt.signature.leaf, receipt.reused) == (leaf, leaf in first)
-        assert first.setdefault(leaf, receipt.signature) == receipt.signature
+        assert (receipt.leaf, receipt.reused) == (leaf, leaf in first)
+        assert first.setdefault(leaf, receipt).detached == receipt.detached
     assert site.sign(b"one digest", Tuning(target_steps=first[2].steps)).reused
     assert site.status().used == 4
 
@@ -89,7 +89,7 @@ def test_threads_get_distinct_leaves_and_share_one_for_one_digest(site):
     with site.open() as key, ThreadPoolExecutor(8) as pool:
 
         def leaves(messages):
-            return list(pool.map(lambda m: key.sign(Message(m), Tuning()).signature.leaf, messages))
+            return list(pool.map(lambda m: key.sign(Message(m), Tuning()).leaf, messages))
 
         assert sorted(leaves([fresh_message() for _ in range(24)])) == list(range(24))
         assert leaves([b"same"] * 8) == [24] * 8
@@ -101,7 +101,7 @@ def test_the_ledger_s_own_lock_is_enough_between_machines(make_site, monkeypatch
 
     def sign(message):
         with open_key(site.key, state=site.state) as key:
-            return key.sign(Message(message), Tuning()).signature.leaf
+            return key.sign(Message(message), Tuning()).leaf
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(sign, [fresh_message() for _ in range(32)])) == list(range(32))
@@ -160,42 +160,44 @@ def test_a_newer_ledger_is_refused_and_left_alone(site):
 
 
 def test_a_signature_that_the_bootloader_would_refuse_is_withheld(site, monkeypatch):
-    real = Signer._sign
+    real = PrivateKey.sign
 
     def faulty(*arguments):
         signature = real(*arguments)
         return replace(signature, data=signature.data[:-1] + bytes([signature.data[-1] ^ 1]))
 
     with monkeypatch.context() as patch, pytest.raises(VerificationError, match="withheld"):
-        patch.setattr(Signer, "_sign", faulty)
+        patch.setattr(PrivateKey, "sign", faulty)
         site.sign(b"image")
-    assert site.sign(b"image").signature.leaf == 1
+    assert site.sign(b"image").leaf == 1
     assert outcomes(site) == [(0, "failed"), (1, "signed")]
 
 
 def test_a_signature_by_another_leaf_than_the_reserved_one_is_withheld(site, monkeypatch):
     site.sign()
-    real = Signer._sign
-    monkeypatch.setattr(Signer, "_sign", lambda signer, _, *rest: real(signer, 0, *rest))
+    real = PrivateKey.sign
+    monkeypatch.setattr(PrivateKey, "sign", lambda signer, _, *rest: real(signer, 0, *rest))
     with pytest.raises(VerificationError, match="reserved leaf"):
         site.sign()
 
 
 def test_a_file_that_changes_while_it_is_signed_gets_no_signature(site, tmp_path, monkeypatch):
-    path, real = tmp_path / "file", Signer._sign
+    path, real = tmp_path / "file", PrivateKey.sign
     path.write_bytes(b"before")
-    monkeypatch.setattr(Signer, "_sign", lambda *rest: path.write_bytes(b"after") and real(*rest))
+    monkeypatch.setattr(
+        PrivateKey, "sign", lambda *rest: path.write_bytes(b"after") and real(*rest)
+    )
     with pytest.raises(InputError, match="changed"):
         site.sign(path)
 
 
-@pytest.mark.parametrize(("step", "lost"), [("prepare", []), ("_sign", [(0, "failed")])])
+@pytest.mark.parametrize(("step", "lost"), [("prepare", []), ("sign", [(0, "failed")])])
 def test_an_interruption_costs_a_leaf_only_once_it_is_taken(site, monkeypatch, step, lost):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Signer, step, interrupt)
+        patch.setattr(PrivateKey, step, interrupt)
         site.sign()
     assert outcomes(site) == lost
     assert site.leaf() == len(lost)
@@ -203,7 +205,7 @@ def test_an_interruption_costs_a_leaf_only_once_it_is_taken(site, monkeypatch, s
 
 def test_a_release_key_spends_leaves_only_on_releases(make_site):
     site = make_site("first").create(release=True)
-    with pytest.raises(PolicyError, match="--release"):
+    with pytest.raises(PolicyError, match="pass `release`"):
         site.sign(b"1.0")
     site.sign(b"1.0", release=True)
     assert site.sign(b"1.0").reused
@@ -214,7 +216,7 @@ def test_a_release_key_spends_leaves_only_on_releases(make_site):
 
 def test_the_warning_threshold_can_be_set(site, monkeypatch):
     monkeypatch.setenv("HBS_WARN_BELOW", "31")
-    assert site.sign().warnings == []
+    assert site.sign().warnings == ()
     assert "only 30 signatures left" in site.sign().warnings[0]
     assert "only 30" in site.run("status").err
     monkeypatch.setenv("HBS_WARN_BELOW", "few")
@@ -237,7 +239,7 @@ def test_leaves_beyond_64_bits(make_site, tmp_path):
 def test_a_stateless_key_is_logged_but_signs_without_any_state(make_site):
     site = make_site("first").create(STATELESS)
     first = site.sign(b"recovery", Tuning(8))
-    assert (first.reused, first.remaining, first.signature.leaf) == (False, None, None)
+    assert (first.reused, first.remaining, first.leaf) == (False, None, None)
     assert site.sign(b"recovery").reused
     assert outcomes(site) == [(None, "signed")]
 
@@ -246,7 +248,7 @@ def test_a_stateless_key_is_logged_but_signs_without_any_state(make_site):
     site.lose_ledger()
     site.lose_witness()
     assert site.do("status")["remaining"] is None
-    assert site.sign(b"recovery").signature.data == first.signature.data
+    assert site.sign(b"recovery").signature == first.signature
     assert site.do("audit")["findings"] == []
 
     site.do("retire", "--yes")

@@ -77,7 +77,7 @@ class Key:
 def test_a_version_1_key_and_ledger_sign(local, passphrase):
     Key(passphrase).install(local)
     with local.open(passphrase=lambda: passphrase) as key:
-        assert key.sign(Message(b"image"), Tuning()).signature.leaf == 7
+        assert key.sign(Message(b"image"), Tuning()).leaf == 7
 
 
 def test_a_version_1_witness_is_heeded(local):

@@ -45,7 +45,7 @@ def interrupted_export(*, after_writing):
 
 def sign(key, message):
     with open_key(key) as opened:
-        return opened.sign(Message(message), Tuning()).signature.leaf
+        return opened.sign(Message(message), Tuning()).leaf
 
 
 def test_resume_writes_the_channel_that_was_asked_for():

@@ -65,7 +65,7 @@ def test_of_racing_keygens_one_wins_and_all_can_sign(tmp_path):
         except OutputError:
             made = None
         with open_key(tmp_path / "dev.key") as key:
-            return made, key.sign(Message(bytes([number])), Tuning()).signature.leaf
+            return made, key.sign(Message(bytes([number])), Tuning()).leaf
 
     with ThreadPoolExecutor(6) as pool:
         made, leaves = zip(*pool.map(build, range(6)), strict=True)
@@ -162,7 +162,7 @@ def test_a_container_without_a_home_a_user_or_a_machine_id_just_works(tmp_path, 
     monkeypatch.setattr(host, "_installation_id", bytes)
     create_key(tmp_path / "work" / "key", SMALL)
     with open_key(tmp_path / "work" / "key") as key:
-        assert key.sign(Message(b"image"), Tuning()).signature.leaf == 0
+        assert key.sign(Message(b"image"), Tuning()).leaf == 0
         assert key.status().witness.startswith(str(tmp_path / "work" / "mcuboot-hbs-"))
 
 

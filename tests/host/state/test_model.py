@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from hbs_sign.errors import SignToolError
-from hbs_sign.schemes import Signer
+from hbs_sign.schemes import PrivateKey
 from tests.support.state_sites import Site
 
 STEPS = 120
@@ -87,7 +87,7 @@ class World:
 
     def crash(self, place):
         if place.standing == "active" and place.free:
-            failing = mock.patch.object(Signer, "_sign", side_effect=MemoryError)
+            failing = mock.patch.object(PrivateKey, "sign", side_effect=MemoryError)
             with failing, pytest.raises(MemoryError):
                 place.site.sign()
             place.changes += 1

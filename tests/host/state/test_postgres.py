@@ -85,7 +85,7 @@ def test_a_connection_lost_at_commit_yields_no_signature(site, commit, arrives, 
     with cut_at_commit(site, commit, arrives), pytest.raises(StateError, match="cannot use"):
         site.sign(b"release")
     receipt = site.sign(b"release")
-    assert (receipt.signature.leaf, receipt.reused) == (next_leaf, stored)
+    assert (receipt.leaf, receipt.reused) == (next_leaf, stored)
     assert site.do("audit")["findings"] == []
 
 
@@ -96,7 +96,7 @@ def test_a_crashed_server_remembers_every_leaf(site, server):
     with site.open() as key:
 
         def leaf():
-            return key.sign(Message(fresh_message()), Tuning()).signature.leaf
+            return key.sign(Message(fresh_message()), Tuning()).leaf
 
         assert [leaf(), leaf()] == [0, 1]
         server.stop("immediate")

@@ -162,7 +162,7 @@ def test_an_encrypted_seed_is_needed_only_for_a_new_signature(local):
         with local.open(passphrase=passphrase) as key, pytest.raises(KeyFileError):
             key.sign(Message(b"image"), Tuning(), release=True)
     with local.open(passphrase=lambda: b"right") as key:
-        assert key.sign(Message(b"image"), Tuning(), release=True).signature.leaf == 0
+        assert key.sign(Message(b"image"), Tuning(), release=True).leaf == 0
     assert local.sign(b"image").reused
 
     key = read_key(local.key)

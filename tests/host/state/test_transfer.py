@@ -24,7 +24,7 @@ def test_two_sites_share_a_key_and_merge_again(site, make_site, export, tmp_path
     assert second.do("import", site.split(10, export))["leaves"] == [[22, 31]]
     assert second.key.read_bytes() == site.key.read_bytes()
     assert {stat.S_IMODE(path.stat().st_mode) for path in (export, second.key)} == {0o600}
-    assert (site.leaf(), second.sign(b"theirs").signature.leaf) == (0, 22)
+    assert (site.leaf(), second.sign(b"theirs").leaf) == (0, 22)
     status = site.status()
     assert (status.capacity, status.used, status.remaining, status.elsewhere) == (32, 1, 21, 10)
 

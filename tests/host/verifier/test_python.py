@@ -1,4 +1,4 @@
-"""hbs_sign.verifier and hbs_sign.keytable."""
+"""hbs_sign.schemes.verifier and hbs_sign.keys.keytable."""
 
 import hashlib
 import io

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 from ..errors import KeyFileError, UsageError
 from ..support.message import Message
 from . import slh_dsa
+from .cache import Cache
 from .cached_tree import CachedTree
 from .compact_tree import CompactTree
 from .hypertree import Hypertree, Layer, split_leaf
@@ -23,7 +23,7 @@ from .xmss import Xmss
 def generate(
     key_type: KeyType,
     secret: bytes,
-    cache: Path | None = None,
+    cache: Cache | None = None,
     progress: Progress | None = None,
     compact: bool = False,
 ) -> PublicKey:
@@ -37,17 +37,17 @@ def generate(
     return PublicKey(key_type, scheme.public_key(top, root))
 
 
-class Signer:
+class PrivateKey:
     """Signs with whichever leaf it is given: only the signing service may choose one.
 
-    With `prefix`, `secret` is a channel's, and the two come from _delegate().
+    With `prefix`, `secret` is a channel's, and the two come from delegate().
     """
 
     def __init__(
         self,
         public: PublicKey,
         secret: bytes,
-        cache: Path | None = None,
+        cache: Cache | None = None,
         compact: bool = False,
         *,
         prefix: bytes | None = None,
@@ -69,7 +69,7 @@ class Signer:
         if self.public.type.stateful and leaf is not None:
             self._layers(leaf, progress or _quiet)
 
-    def _sign(
+    def sign(
         self,
         leaf: int | None,
         message: Message,
@@ -89,7 +89,7 @@ class Signer:
         digest, signature = search.run(message, tuning, progress)
         return replace(signature, data=scheme.sign(leaf, layers, digest), leaf=leaf)
 
-    def _delegate(self, top_leaf: int, progress: Progress | None = None) -> tuple[bytes, bytes]:
+    def delegate(self, top_leaf: int, progress: Progress | None = None) -> tuple[bytes, bytes]:
         """A channel's secret, and the public prefix of all its signatures.
 
         The root could sign with the same leaves, so it must give up channel_leaves() first.
