@@ -33,7 +33,7 @@ def test_channels_sign_under_the_root_s_public_key_with_their_own_leaves(root, m
     for site, leaf in ((root, 0), (second, 992), (third, 960)):
         result = site.sign(b"release", Tuning(4))
         assert result.leaf == leaf
-        assert oracle.verify(b"release" + result.counter, signature.signature)
+        assert oracle.verify(b"release" + result.counter, result.signature)
     for _ in range(31):
         second.sign()
     with pytest.raises(ExhaustedError):
