@@ -8,17 +8,6 @@ def own_tpm_only(monkeypatch, tmp_path):
     monkeypatch.setenv("TPM2TOOLS_TCTI", f"swtpm:path={tmp_path}/no-tpm")
 
 
-@pytest.fixture(scope="session")
-def server():
-    pytest.importorskip("psycopg", reason="psycopg is not installed")
-    from tests.support.postgres import find_programs, running_server
-
-    if find_programs() is None:
-        pytest.skip("PostgreSQL is not installed")
-    with running_server() as running:
-        yield running
-
-
 @pytest.fixture(params=["sqlite", "postgresql"])
 def make_site(request, tmp_path):
     """Makes sites on each back end in turn."""
