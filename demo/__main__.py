@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from hbs_sign.image import read_signed
+from hbs_sign.image.firmware import read_file
+from hbs_sign.image.vector_table import find_vector_table
 from hbs_sign.keys.pubkey import load_public
 from hbs_sign.schemes.verifier import Result
 from tests.m4.build import image_elf
@@ -53,7 +55,10 @@ def compare_tunings(firmware: Path, key: Path, key_type: str) -> tuple[Path, byt
     public = load_public(key)
     elf = image_elf([public], "fast")
     output = key.with_suffix(".bin")
-    options = ["-v", "1.0.0", "-H", HEADER_SIZE, "--pad-header", "-S", SLOT_SIZE]
+    # A zephyr.bin has room for the header before its vector table. Bare firmware gets it added.
+    room = find_vector_table(read_file(firmware).data)
+    header = ["-H", room] if room else ["-H", HEADER_SIZE, "--pad-header"]
+    options = ["-v", "1.0.0", *header, "-S", SLOT_SIZE]
     for bits in TUNINGS:
         receipt = sign_tool("sign", "-k", key, "--tune", bits, *options, firmware, output)
         image = read_signed(output)

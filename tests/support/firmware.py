@@ -48,3 +48,11 @@ def dissect(data):
 
 def assemble(hashed, tlvs):
     return hashed + tlv_area(tlvs)
+
+
+def cortex_m(room=HEADER_SIZE, code=BASE_ADDRESS + HEADER_SIZE, stack=0x2000_1000):
+    """`room` zero bytes, a vector table whose handlers lie just after `code`, and instructions."""
+    handlers = [
+        0 if number in (7, 8, 9, 10, 13) else code + 0x41 + 2 * number for number in range(1, 16)
+    ]
+    return bytes(room) + struct.pack("<16I", stack, *handlers) + random.Random(1).randbytes(3000)

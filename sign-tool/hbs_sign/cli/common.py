@@ -92,7 +92,8 @@ def refuse_options(names: Iterable[str]) -> None:
     context = click.get_current_context()
     for name in names:
         typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if typed and context.params[name]:
+        # `--tune 0` asks for what a classical key does anyway, but `--max-size 0` is a limit.
+        if typed and (context.params[name] or name == "max_size"):
             raise UsageError(f"--{name.replace('_', '-')} needs a hash-based key")
 
 

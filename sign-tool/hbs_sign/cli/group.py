@@ -82,7 +82,7 @@ class _LazyGroup(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "keygen -k product.key",
-        "sign -k product.key -v 1.0.0 -H 0x200 --pad-header -S 0x60000 app.bin signed.bin",
+        "sign -k product.key -v 1.0.0 -H 0x200 -S 0x60000 zephyr.bin signed.bin",
         "verify -k product.key signed.bin",
         "status -k product.key",
     ),

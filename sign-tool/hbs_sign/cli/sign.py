@@ -56,6 +56,12 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
     help="The largest signed image, where a swap leaves less room than the slot less its trailer.",
 )
 @click.option(
+    "--no-vector-check",
+    is_flag=True,
+    help="Sign Cortex-M firmware even if its vector table does not follow the header.",
+)
+@click.option("--no-size-check", is_flag=True, help="Take a --slot-size of 0 to mean no limit.")
+@click.option(
     "--fix-sig",
     type=common.FILE,
     multiple=True,

@@ -14,6 +14,7 @@ from imgtool import main as imgtool
 from ..errors import UsageError
 from ..image.classical import Companions
 from ..image.firmware import read_firmware
+from ..image.vector_table import misplaced_vector_table
 from ..keys.anykey import refuse_encryption_key, require_private
 from ..support.files import write_atomically
 from ..support.outputs import check_output, key_paths
@@ -36,6 +37,13 @@ def sign_classical(
         raise UsageError("--sig-out has no signature to write")
     for output in filter(None, (outfile, sig_out)):
         check_output(output, key_paths(*used))
+
+    if not (given["non_bootable"] or given["no_vector_check"]) and (
+        fault := misplaced_vector_table(firmware.data, given["header_size"], given["pad_header"])
+    ):
+        common.warn(fault)
+    if given["slot_size"] <= 0 and not given["no_size_check"]:
+        common.warn("without a --slot-size above 0, nothing checks that the image fits")
 
     arguments = {name: given[name] for name in HELPS}
     if given["hex_addr"] is None:

@@ -15,7 +15,7 @@ from ..support.inputs import read_limited
 HELPS = {
     "version": "The image's version: MAJOR[.MINOR[.REVISION[+BUILD]]].",
     "header_size": "The room for the header, at least 32 bytes.",
-    "pad_header": "Put room for the header in front. Without this, INFILE starts with it, zeroed.",
+    "pad_header": "Put room for the header in front. Never for a zephyr.bin, which has that room.",
     "slot_size": "The slot that image and trailer must fit; the secondary one if they differ.",
     "align": "The flash's write size.",
     "max_align": "The largest write size of either slot, if that is above 8.",
@@ -61,6 +61,8 @@ def image_options(given: dict[str, Any]) -> ImageOptions:
         "erased_val": int(given["erased_val"] or "0xff", 0),
         "encrypt_keylen": int(given["encrypt_keylen"]),
         "dependencies": _dependencies(given["dependencies"]),
+        "vector_check": not given["no_vector_check"],
+        "size_check": not given["no_size_check"],
         "custom_tlvs": _custom_tlvs(given),
     }
     values: dict[str, Any] = given | converted

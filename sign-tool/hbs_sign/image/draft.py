@@ -19,12 +19,14 @@ from imgtool.version import decode_version
 
 from ..errors import InputError, UsageError
 from ..schemes import PublicKey
+from ..support.wording import option
 from . import layout
 from .classical import Companions, check_companions, check_signature
 from .firmware import SIZE_LIMIT, Firmware, is_hex
 from .ihex import encode_hex, read_segments
 from .layout import Image, Tlv
 from .options import ImageOptions
+from .vector_table import misplaced_vector_table
 
 _ADDRESS_SPACE = 1 << 32
 _stdout_lock = threading.Lock()
@@ -48,6 +50,7 @@ class Draft:
         self, firmware: Firmware, options: ImageOptions, public: PublicKey, companions: Companions
     ) -> None:
         check_companions(companions, options)
+        _check_boots(firmware, options)
         self._firmware = firmware
         self._options = options
         self._public = public
@@ -176,6 +179,14 @@ class Draft:
             enctlv_len=saved_size,
         )
         return size
+
+
+def _check_boots(firmware: Firmware, options: ImageOptions) -> None:
+    if options.non_bootable or not options.vector_check:
+        return
+    if fault := misplaced_vector_table(firmware.data, options.header_size, options.pad_header):
+        override = option("--no-vector-check", "vector_check=False")
+        raise InputError(f"{fault} ({override} if this is meant)")
 
 
 def _new_builder(firmware: Firmware, options: ImageOptions) -> Any:

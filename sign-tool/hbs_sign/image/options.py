@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..errors import UsageError
 from ..support.inputs import MIB
+from ..support.wording import option
 from .firmware import SIZE_LIMIT
 from .layout import TLV_NAMES
 
@@ -47,25 +48,39 @@ class ImageOptions:
     hmac_sha: str = "auto"
     public_key_format: Literal["hash", "full"] = "hash"
     pad_sig: bool = False
+    vector_check: bool = True
+    size_check: bool = True
 
     def __post_init__(self) -> None:
-        for option, value, allowed in self._limits():
+        for name, value, allowed in self._limits():
             # The type comes first, because a range looks for any other type one by one.
             if value is not None and (type(value) is not type(allowed[0]) or value not in allowed):
-                raise UsageError(f"{option} cannot be {value!r}")
-        for option, version in [
+                raise UsageError(f"{name} cannot be {value!r}")
+        for name, version in [
             ("--version", self.version),
             *(("--dependencies", version) for _, version in self.dependencies),
         ]:
-            _check_version(option, version)
+            _check_version(name, version)
         for tag in self.custom_tlvs.keys() & TLV_NAMES.keys():
             raise UsageError(f"--custom-tlv {tag:#x} is reserved for hash-based signatures")
         if self.cid is not None and self.vid is None and not _is_uuid(self.cid):
             raise UsageError("--cid needs --vid, unless it is a UUID")
         if self.load_addr and self.rom_fixed:
             raise UsageError("give only one of --load-addr and --rom-fixed")
+        if self.slot_size and not self.size_check:
+            raise UsageError(
+                f"{option('--no-size-check', 'size_check=False')} is only for a "
+                f"{option('--slot-size')} of 0"
+            )
         if self.padded and not 0 < self.slot_size <= SIZE_LIMIT:
             raise UsageError(f"--pad needs a --slot-size above 0 and up to {SIZE_LIMIT // MIB} MiB")
+        if self.max_size == 0:
+            raise UsageError(f"{option('--max-size')} is 0, so no image fits")
+        if self.slot_size == 0 and self.size_check:
+            raise UsageError(
+                f"{option('--slot-size')} is 0, so no image fits; to sign for a slot of unknown "
+                f"size, give {option('--no-size-check', 'size_check=False')}"
+            )
 
     @property
     def padded(self) -> bool:

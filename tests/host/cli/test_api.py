@@ -8,7 +8,7 @@ import pytest
 
 import hbs_sign
 from hbs_sign import ImageOptions, Tuning, errors
-from tests.support.firmware import IMAGE
+from tests.support.firmware import IMAGE, cortex_m
 from tests.support.tool import ok
 
 OPTIONS = ImageOptions(version="1.2.3+4", header_size=0x200, slot_size=0x20000, align=8)
@@ -79,5 +79,6 @@ def test_the_manual_describes_every_public_name():
 def test_the_manuals_script_runs():
     manual = (Path(__file__).parents[3] / "docs/python-api.md").read_text(encoding="utf-8")
     scripts = [block.split("```")[0] for block in manual.split("```python\n")[1:]]
+    Path("zephyr.bin").write_bytes(cortex_m())
     exec("\n".join(scripts), {})
     ok("verify", "-k", "product.pub.pem", "signed.bin")

@@ -1,13 +1,14 @@
 """The manual's commands run, its links lead somewhere, and its Kconfig reference is complete."""
 
 import os
-import random
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.firmware import cortex_m
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", ROOT / "keys/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,7 +36,7 @@ def name(page):
 def test_commands_run(page, tmp_path):
     folder = tmp_path / "work"
     folder.mkdir()
-    (folder / "app.bin").write_bytes(random.Random(1).randbytes(4096))
+    (folder / "zephyr.bin").write_bytes(cortex_m())
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(tmp_path),
