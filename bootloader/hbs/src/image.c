@@ -3,13 +3,8 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
+#include "header.h"
 #include "schemes.h"
-
-#define IMAGE_MAGIC           0x96f3b83dU
-#define HEADER_SIZE           32
-#define HEADER_HEADER_SIZE    8
-#define HEADER_PROTECTED_SIZE 10
-#define HEADER_BODY_SIZE      12
 
 #define TLV_HEADER_SIZE 4
 #define TLV_INFO_MAGIC  0x6907
@@ -201,22 +196,22 @@ HBS_OWN_FRAME static void hash_image(struct hbs_check *check, uint8_t digest[HBS
 	struct hbs_sha256 hash;
 	size_t available = check->left;
 
-	if (available < HEADER_SIZE) {
+	if (available < HBS_HEADER_SIZE) {
 		hbs_fail(check, HBS_ERROR_FORMAT);
 	}
-	hbs_read(check, buffer, HEADER_SIZE);
+	hbs_read(check, buffer, HBS_HEADER_SIZE);
 
-	uint32_t header_size = hbs_load_le16(buffer + HEADER_HEADER_SIZE);
-	uint64_t total = (uint64_t)hbs_load_le32(buffer + HEADER_BODY_SIZE) + header_size +
-			 hbs_load_le16(buffer + HEADER_PROTECTED_SIZE);
+	uint32_t header_size = hbs_load_le16(buffer + IH_HDR_SIZE);
+	uint64_t total = (uint64_t)hbs_load_le32(buffer + IH_IMG_SIZE) + header_size +
+			 hbs_load_le16(buffer + IH_PROTECT_TLV_SIZE);
 
-	if (hbs_load_le32(buffer) != IMAGE_MAGIC || header_size < HEADER_SIZE ||
+	if (hbs_load_le32(buffer + IH_MAGIC) != IMAGE_MAGIC || header_size < HBS_HEADER_SIZE ||
 	    total > available) {
 		hbs_fail(check, HBS_ERROR_FORMAT);
 	}
 	hbs_sha256_init(&hash);
-	hbs_sha256_update(&hash, buffer, HEADER_SIZE);
-	for (size_t done = HEADER_SIZE; done < total && !hbs_failed(check);) {
+	hbs_sha256_update(&hash, buffer, HBS_HEADER_SIZE);
+	for (size_t done = HBS_HEADER_SIZE; done < total && !hbs_failed(check);) {
 		size_t size = sizeof(buffer) - done % sizeof(buffer);
 		uint64_t rest = total - done;
 

@@ -24,14 +24,6 @@
  */
 #include "check.h"
 
-#if defined(__clang__)
-#define OPAQUE __attribute__((noinline))
-#elif defined(__GNUC__)
-#define OPAQUE __attribute__((noipa))
-#else
-#define OPAQUE
-#endif
-
 #define FIRST_MASK  0x5A0FC369U
 #define SECOND_MASK (HBS_OK ^ HBS_UNDECIDED ^ FIRST_MASK)
 
@@ -48,7 +40,7 @@
 /* No root is shorter, so a glitched length cannot make a comparison trivial. */
 #define SHORTEST_ROOT 16
 
-OPAQUE void hbs_open(struct hbs_check *check, const struct hbs_source *source)
+HBS_OPAQUE void hbs_open(struct hbs_check *check, const struct hbs_source *source)
 {
 	check->verdict &= HBS_UNDECIDED;
 	check->source = source;
@@ -56,14 +48,14 @@ OPAQUE void hbs_open(struct hbs_check *check, const struct hbs_source *source)
 	check->left = source->size;
 }
 
-OPAQUE void hbs_refuse(struct hbs_check *check, unsigned int error_byte)
+HBS_OPAQUE void hbs_refuse(struct hbs_check *check, unsigned int error_byte)
 {
 	hbs_result earlier = check->verdict;
 
 	check->verdict = REPEAT(earlier == HBS_UNDECIDED ? error_byte : earlier);
 }
 
-OPAQUE bool hbs_equal(const uint8_t *a, const uint8_t *b, size_t size)
+HBS_OPAQUE bool hbs_equal(const uint8_t *a, const uint8_t *b, size_t size)
 {
 	const volatile uint8_t *left = a;
 	size_t i = 0;
@@ -74,8 +66,8 @@ OPAQUE bool hbs_equal(const uint8_t *a, const uint8_t *b, size_t size)
 	return i == size;
 }
 
-OPAQUE bool hbs_compare_roots(struct hbs_check *check, const uint8_t *root, const uint8_t *trusted,
-			      size_t n)
+HBS_OPAQUE bool hbs_compare_roots(struct hbs_check *check, const uint8_t *root,
+				  const uint8_t *trusted, size_t n)
 {
 	if (n >= SHORTEST_ROOT && root != trusted && hbs_equal(root, trusted, n)) {
 		return true;
@@ -99,7 +91,7 @@ void hbs_decide(struct hbs_check *check, uint8_t *root, const uint8_t *trusted, 
 	}
 }
 
-OPAQUE hbs_result hbs_verdict(const struct hbs_check *check)
+HBS_OPAQUE hbs_result hbs_verdict(const struct hbs_check *check)
 {
 	return check->verdict;
 }

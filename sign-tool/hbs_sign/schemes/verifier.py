@@ -34,6 +34,10 @@ class Result(enum.IntEnum):
     FORMAT = 0x0F0F0F0F
     DIGEST = 0x55555555
     READ = 0xF0F0F0F0
+    LOADER = 0x66666666
+    SLOT = 0x33333333
+    HEADER = 0x96969696
+    JUMP = 0x69696969
 
 
 _IMAGE_CAUSES: dict[int, str] = {

@@ -10,7 +10,7 @@ import pytest
 from hbs_sign.schemes.verifier import Result
 
 LIBRARY = Path(__file__).resolve().parents[3] / "bootloader" / "hbs"
-VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY = range(4)
+VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY, BOOT_CHECK, MAY_JUMP, RESULT_TEXT = range(7)
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,15 @@ class Answer:
     result: Result
     reads: int
     unread: int
+    output: bytes
 
 
 def field(data):
     return b"\xff" * 4 if data is None else struct.pack("<I", len(data)) + bytes(data)
+
+
+def location(place):
+    return field(place.header) + struct.pack("<II", place.device, place.offset)
 
 
 class Sanitized:
@@ -36,21 +41,22 @@ class Sanitized:
             self.process.communicate()
             self.process = None
 
-    def ask(self, request, keys, message, counter, data, failing_read):
+    def ask(self, request, keys, message, counter, data, failing_read, more=b""):
         if not self.process:
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             self.process = subprocess.Popen([self.program], **pipes)
         parts = [struct.pack("<III", request, len(keys), failing_read)]
         for key in keys:
             parts += [struct.pack("<I", key.scheme), field(key.raw), field(key.parameters)]
-        self.process.stdin.write(b"".join([*parts, field(message), field(counter), field(data)]))
+        parts += [field(message), field(counter), field(data), more]
+        self.process.stdin.write(b"".join(parts))
         self.process.stdin.flush()
         if not (line := self.process.stdout.readline()):
             report = self.process.communicate()[1].decode()
             self.process = None
             pytest.fail(report)
-        result, reads, unread = map(int, line.split())
-        return Answer(Result(result), reads, unread)
+        result, reads, unread, output = line.decode().split(" ")
+        return Answer(Result(int(result)), int(reads), int(unread), bytes.fromhex(output))
 
     def verify(self, key, message, signature, counter=None, *, internal=False, failing_read=0):
         request = VERIFY_INTERNAL if internal else VERIFY
@@ -61,6 +67,22 @@ class Sanitized:
 
     def verify_image(self, keys, image, *, failing_read=0):
         return self.ask(IMAGE_VERIFY, keys, b"", None, image, failing_read)
+
+    def check_boot(self, keys, candidate, permit, *, failing_read=0):
+        """The answer's output is the permit afterwards."""
+        facts = (candidate.slot_kind, candidate.loader_result, candidate.loader_success)
+        more = location(candidate.location) + struct.pack("<III", *facts)
+        more += field(candidate.hashed_header) + field(permit)
+        digest, tlvs = candidate.digest, candidate.tlvs
+        return self.ask(BOOT_CHECK, keys, digest, None, tlvs, failing_read, more)
+
+    def may_jump(self, permit, target):
+        return self.ask(MAY_JUMP, [], b"", None, b"", 0, location(target) + field(permit)).result
+
+    def result_text(self, result):
+        return self.ask(
+            RESULT_TEXT, [], b"", None, b"", 0, struct.pack("<I", result)
+        ).output.decode()
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <hbs/boot.h>
+
 #include "schemes.h"
 
 #define MAX_KEYS   8
@@ -23,7 +25,10 @@ enum request {
 	VERIFY,
 	VERIFY_INTERNAL,
 	IMAGE_CHECK,
-	IMAGE_VERIFY
+	IMAGE_VERIFY,
+	BOOT_CHECK,
+	MAY_JUMP,
+	RESULT_TEXT
 };
 
 struct field {
@@ -40,6 +45,9 @@ static uint8_t *allocations[MAX_FIELDS];
 static size_t allocation_count;
 static uint32_t reads;
 static uint32_t failing_read;
+
+/* What a request answers besides its result: the permit, or the text. */
+static struct field output;
 
 static void insist(bool condition, const char *complaint)
 {
@@ -118,6 +126,51 @@ static hbs_result verify_internal(const struct hbs_key *key, const struct hbs_so
 	return hbs_end(&check);
 }
 
+static struct hbs_location next_location(void)
+{
+	struct hbs_location location;
+
+	location.header = next_field().bytes;
+	location.device = next_number();
+	location.offset = next_number();
+	return location;
+}
+
+static struct hbs_permit *next_permit(void)
+{
+	output = next_field();
+	insist(output.bytes == NULL || output.size == sizeof(struct hbs_permit), "not a permit");
+	return (struct hbs_permit *)output.bytes;
+}
+
+static hbs_result boot_check(const struct hbs_key *keys, size_t key_count, const uint8_t *digest,
+			     const struct hbs_source *tlvs)
+{
+	struct hbs_candidate candidate = {.digest = digest, .tlvs = *tlvs};
+
+	candidate.location = next_location();
+	candidate.slot_kind = next_number();
+	candidate.loader_result = next_number();
+	candidate.loader_success = next_number();
+	candidate.hashed_header = next_field().bytes;
+	return hbs_boot_check(keys, key_count, &candidate, next_permit());
+}
+
+static hbs_result may_jump(void)
+{
+	const struct hbs_location target = next_location();
+
+	return hbs_boot_may_jump(next_permit(), &target);
+}
+
+static hbs_result result_text(void)
+{
+	const char *text = hbs_result_text(next_number());
+
+	output = (struct field){(uint8_t *)text, strlen(text)};
+	return HBS_OK;
+}
+
 static void serve(void)
 {
 	uint32_t request = next_number();
@@ -128,6 +181,7 @@ static void serve(void)
 	insist(key_count <= MAX_KEYS, "too many keys");
 	failing_read = next_number();
 	reads = 0;
+	output.size = 0;
 	for (size_t i = 0; i < key_count; i++) {
 		uint16_t scheme = (uint16_t)next_number();
 		struct field raw = next_field();
@@ -148,13 +202,23 @@ static void serve(void)
 		result = verify_internal(keys, &message, &input);
 	} else if (request == IMAGE_CHECK) {
 		result = hbs_image_check(keys, key_count, message_storage.data.bytes, &input);
+	} else if (request == BOOT_CHECK) {
+		result = boot_check(keys, key_count, message_storage.data.bytes, &input);
+	} else if (request == MAY_JUMP) {
+		result = may_jump();
+	} else if (request == RESULT_TEXT) {
+		result = result_text();
 	} else {
 		result = hbs_image_verify(keys, key_count, &input);
 	}
 	for (size_t i = 0; i < input.size; i++) {
 		unread += input_storage.times_read[i] == 0;
 	}
-	printf("%lu %lu %zu\n", (unsigned long)result, (unsigned long)reads, unread);
+	printf("%lu %lu %zu ", (unsigned long)result, (unsigned long)reads, unread);
+	for (size_t i = 0; i < output.size; i++) {
+		printf("%02x", output.bytes[i]);
+	}
+	printf("\n");
 	insist(fflush(stdout) == 0, "cannot answer");
 }
 
