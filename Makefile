@@ -43,4 +43,4 @@ lint: | test-setup
 clean:
 	rm -rf build .venv
 
-include $(wildcard tests/*/*.mk)
+include $(wildcard tools/*/*.mk)

@@ -16,9 +16,9 @@ from hbs_sign.image.firmware import read_file
 from hbs_sign.image.vector_table import find_vector_table
 from hbs_sign.keys.pubkey import load_public
 from hbs_sign.schemes.verifier import Result
-from tests.m4.build import image_elf
-from tests.m4.machine import Machine
-from tests.m4.meter import measure
+from tools.m4.build import image_elf
+from tools.m4.machine import Machine
+from tools.m4.meter import measure
 
 HERE = Path(__file__).parent
 KEY_TYPES = ("lms-sha256-h10-w4", "xmss-sha2-10-256")

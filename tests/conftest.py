@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.environment import user_settings
+from tools.rigs.environment import user_settings
 
 
 def pytest_addoption(parser):

@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture(scope="session")
 def server():
     pytest.importorskip("psycopg", reason="psycopg is not installed")
-    from tests.support.postgres import find_programs, running_server
+    from tools.rigs.postgres import find_programs, running_server
 
     if find_programs() is None:
         pytest.skip("PostgreSQL is not installed")

@@ -5,10 +5,11 @@ import pytest
 from hbs_sign.keys import keytable
 from hbs_sign.schemes import standard_types
 from hbs_sign.schemes.verifier import Result
-from tests.m4 import machine as cores
-from tests.m4.build import FIRMWARE, blank_key, build, image_elf
-from tests.m4.machine import Machine
-from tests.support.signing import signed_image
+from tests.m4 import FIRMWARE
+from tools.m4 import machine as cores
+from tools.m4.build import blank_key, build, image_elf
+from tools.m4.machine import Machine
+from tools.rigs.signing import signed_image
 
 LMS, XMSS, SLH_DSA = "lms-sha256-h5-w2", "xmss-sha2-10-256", "slh-dsa-sha2-128f"
 SHAKE_HSS, WITH_SHA512 = "hss-shake256-192-h5-w1+h5-w2", "slh-dsa-sha2-192f"

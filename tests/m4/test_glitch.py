@@ -5,11 +5,12 @@ from collections import Counter
 import pytest
 
 from hbs_sign.schemes.verifier import Result
-from tests.m4 import glitch
-from tests.m4.build import FIRMWARE, build, image_elf
-from tests.m4.forgeries import scenario
-from tests.m4.glitch import EARLY, QUICK_HSS, QUICK_LMS, Target
-from tests.m4.skipping import Outcome, Rig
+from tests.m4 import FIRMWARE
+from tools.glitch import campaign as glitch
+from tools.glitch.campaign import EARLY, QUICK_HSS, QUICK_LMS, Target
+from tools.glitch.forgeries import scenario
+from tools.glitch.skipping import Outcome, Rig
+from tools.m4.build import build, image_elf
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ import unicorn
 from unicorn import arm_const as arm
 
 from hbs_sign.schemes.verifier import Result
-from tests.m4.build import FROM_RAM, build
-from tests.m4.machine import ARGUMENTS, STACK, STATIC_RAM, Machine
 from tests.support import vectors
 from tests.support.verify_cases import FILES, case_of
+from tools.m4.build import FROM_RAM, build
+from tools.m4.machine import ARGUMENTS, STACK, STATIC_RAM, Machine
 
 ENTRIES = [
     *("verify_with", "hash_in_pieces", "hbs_sha256_blocks", "hbs_sha256_chain", "hbs_sha256_pad"),

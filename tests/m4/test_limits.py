@@ -7,11 +7,12 @@ import sys
 import pytest
 
 from hbs_sign.schemes import parse_type
-from tests.m4 import costs
-from tests.m4.build import CORTEX_M4, FIRMWARE, bench_elf, build
-from tests.m4.meter import measure
+from tests.m4 import FIRMWARE
 from tests.support import vectors
-from tests.support.signing import sign
+from tools.bench import costs
+from tools.m4.build import CORTEX_M4, bench_elf, build
+from tools.m4.meter import measure
+from tools.rigs.signing import sign
 
 # Enough to give a second point on the line of cost against steps.
 QUICK_TUNING = 16

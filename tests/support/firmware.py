@@ -6,7 +6,7 @@ import struct
 
 from intelhex import IntelHex
 
-from tests.support.signing import tlv_area
+from tools.rigs.signing import tlv_area
 
 HEADER_SIZE = 0x200
 BASE_ADDRESS = 0x0801_0000

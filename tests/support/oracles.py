@@ -2,22 +2,17 @@
 
 import base64
 import shutil
-import subprocess
 
 import pyhsslms
 import pytest
 import slhdsa
 
 from hbs_sign.schemes import PublicKey
-from hbs_sign.schemes.keytype import lms_codes
+from tools.rigs.peers import botan, botan_name
 
 needs_botan = pytest.mark.skipif(not shutil.which("botan"), reason="Botan is not installed")
 
 _BOTAN_XMSS_OID = bytes.fromhex("060904007f000f01010d00")
-
-
-def pyhsslms_codes(key_type):
-    return [code.to_bytes(4, "big") for code in lms_codes(key_type.hash, key_type.levels[0])]
 
 
 def pyhsslms_accepts(public, message, signature):
@@ -27,16 +22,6 @@ def pyhsslms_accepts(public, message, signature):
 
 def slh_dsa_parameters(key_type):
     return getattr(slhdsa, key_type.name.removeprefix("slh-dsa-").replace("-", "_"))
-
-
-def botan_name(key_type):
-    family, *rest = key_type.name.upper().split("-")
-    return f"{family}-{'_'.join(rest)}"
-
-
-def botan(*arguments):
-    command = ["botan", *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True).stdout
 
 
 def _der(tag, body):

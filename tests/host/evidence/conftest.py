@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.proof.prove import VERIFIER
+from tools.proof.prove import VERIFIER
 
 
 @pytest.fixture

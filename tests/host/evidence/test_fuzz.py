@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.fuzz.fuzz import Build, FuzzError, run, write_seeds
-from tests.fuzz.seeds import TARGETS
+from tools.fuzz.fuzz import Build, FuzzError, run, write_seeds
+from tools.fuzz.seeds import TARGETS
 
 RUNS = {
     "image": 3000,

@@ -4,8 +4,8 @@ import dataclasses
 
 import pytest
 
-from tests.proof.obligations import ALL, CONTRACTS, LMS_ONLY, PRIMITIVES, XMSS_ONLY
-from tests.proof.prove import ProofError, Prover, judge
+from tools.proof.obligations import ALL, CONTRACTS, LMS_ONLY, PRIMITIVES, XMSS_ONLY
+from tools.proof.prove import ProofError, Prover, judge
 
 
 def find(obligations, name, cases=None):

@@ -9,7 +9,7 @@ from hbs_sign.errors import KeyFileError
 from hbs_sign.keys.cachefile import CacheFile
 from hbs_sign.schemes import PrivateKey, cache, cached_tree, generate, native, parse_type, verifier
 from hbs_sign.support.message import Message
-from tests.support.signers import DIGEST, new_signer, reopened, secret_for, sign
+from tools.rigs.signers import DIGEST, new_signer, reopened, secret_for, sign
 
 NAME = "lms-sha256-192-h10-w2"
 both_forms = pytest.mark.parametrize("compact", [False, True], ids=["cached", "compact"])

@@ -6,7 +6,7 @@ from hbs_sign.errors import KeyFileError, UsageError
 from hbs_sign.keys.cachefile import CacheFile
 from hbs_sign.schemes import PrivateKey, channel_leaves, parse_type
 from tests.support import oracles
-from tests.support.signers import new_signer, reopened, sign, signed_bytes
+from tools.rigs.signers import new_signer, reopened, sign, signed_bytes
 
 NAME = "hss-sha256-h5-w4+h5-w2"
 

@@ -7,7 +7,8 @@ import slhdsa
 from hbs_sign.schemes import PublicKey, generate, parse_type, standard_types, verifier
 from hbs_sign.support.message import Message
 from tests.support import oracles
-from tests.support.signers import (
+from tools.rigs.peers import pyhsslms_codes
+from tools.rigs.signers import (
     DIGEST,
     new_signer,
     one_leaf_signer,
@@ -40,7 +41,7 @@ def test_pyhsslms_accepts_the_last_leaf_of_every_lms_set(key_type, bits):
 def test_pyhsslms_derives_the_same_key_and_we_accept_its_signatures(name):
     key_type = parse_type(f"lms-{name}")
     secret, n = secret_for(key_type), key_type.n
-    theirs = pyhsslms.LmsPrivateKey(*oracles.pyhsslms_codes(key_type), secret[:n], secret[n:], 30)
+    theirs = pyhsslms.LmsPrivateKey(*pyhsslms_codes(key_type), secret[:n], secret[n:], 30)
     public = generate(key_type, secret)
     assert public.raw == theirs.publicKey().serialize()
     we_accept(public, theirs.sign(DIGEST))
@@ -70,7 +71,7 @@ def test_pyhsslms_accepts_hss_across_subtree_boundaries(name):
 
 def test_we_accept_pyhsslms_across_a_subtree_boundary():
     key_type = parse_type("hss-sha256-h5-w2+h5-w2")
-    theirs = pyhsslms.HssPrivateKey(2, *oracles.pyhsslms_codes(key_type))
+    theirs = pyhsslms.HssPrivateKey(2, *pyhsslms_codes(key_type))
     public = PublicKey(key_type, theirs.publicKey().serialize())
     for leaf in range(34):
         signature = theirs.sign(DIGEST + COUNTER)

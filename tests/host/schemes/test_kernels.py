@@ -9,7 +9,7 @@ from hbs_sign.errors import UsageError
 from hbs_sign.schemes.hashes import Hash
 from hbs_sign.schemes.native import Midstate, kernel_name, kernel_names
 from hbs_sign.schemes.winternitz import Winternitz
-from tests.support.signers import new_signer, sign
+from tools.rigs.signers import new_signer, sign
 
 HASHES = [
     Hash("sha256", 32),

@@ -8,9 +8,9 @@ import pytest
 from hbs_sign.planning import Target, speed, verify_cost
 from hbs_sign.planning.plot import duration
 from hbs_sign.schemes import parse_type, standard_types
-from tests.bench.fit_cycles import metered
-from tests.m4.meter import K64F, STM32F4
 from tests.support import tool
+from tools.bench.fit_cycles import metered
+from tools.m4.meter import K64F, STM32F4
 
 LEAF_STEP_SECONDS = 25e-9
 COUNTER_SECONDS = 2**-25

@@ -8,7 +8,7 @@ import hashlib
 
 import pytest
 
-from tests.support.signers import new_signer, sign
+from tools.rigs.signers import new_signer, sign
 
 
 @pytest.mark.parametrize(

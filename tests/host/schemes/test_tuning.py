@@ -12,7 +12,7 @@ from hbs_sign.errors import InputError, UsageError
 from hbs_sign.schemes import DEFAULT_TYPE, Tuning, parse_type, search, verifier
 from hbs_sign.schemes.winternitz import Winternitz
 from hbs_sign.support.message import Message
-from tests.support.signers import DIGEST, new_signer, sign
+from tools.rigs.signers import DIGEST, new_signer, sign
 
 NAMES = ["lms-sha256-h5-w4", "lms-sha256-192-h5-w8", "hss-shake256-h5-w4+h5-w1"]
 

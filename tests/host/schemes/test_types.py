@@ -13,7 +13,7 @@ from hbs_sign.schemes import PublicKey, parse_type, standard_types
 from hbs_sign.support.message import Message
 from tests.support import vectors
 from tests.support.properties import seeded
-from tests.support.signers import DIGEST, new_signer, sign
+from tools.rigs.signers import DIGEST, new_signer, sign
 
 HSS = "hss-sha256-192-h5-w4+h5-w2+h5-w8"
 

@@ -237,7 +237,7 @@ def modes_at(point, step, thorough, server):
 def main(name, folder, depth, server_folder=None):
     server = None
     if server_folder:
-        from tests.support.postgres import Server
+        from tools.rigs.postgres import Server
 
         server = Server(Path(server_folder))
     kind = next(kind for kind in SCENARIOS if kind.__name__ == name)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.soak import campaign
 from tests.support.state_sites import TWO_LEVELS
+from tools.soak import campaign
 
 HERE = Path(__file__).parent
 OPERATIONS = ["Keygen", "Split", "Move", "Delegate", "Import", "Merge"]

@@ -15,8 +15,8 @@ from hbs_sign.errors import RollbackError, SignToolError, StateError
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
 from tests.support import tool
-from tests.support.postgres import running_server
 from tests.support.state_sites import SMALL, Site, fresh_message
+from tools.rigs.postgres import running_server
 
 SOCKET = ".s.PGSQL.5432"
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from hbs_sign.schemes.verifier import Result
-from tests.support.signing import sign
 from tests.support.verify_cases import SCHEMES, RawKey
+from tools.rigs.signing import sign
 
 MESSAGE = bytes(range(70))
 LMS, HSS = "lms-sha256-h5-w2", "hss-sha256-192-h5-w2+h5-w1+h5-w4"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from hbs_sign.schemes.verifier import Result
-from tests.support import boot
-from tests.support.boot import NO_PERMIT, OFFSET, Slot, flipped, header
+from tools.rigs import boot
+from tools.rigs.boot import NO_PERMIT, OFFSET, Slot, flipped, header
 
 HEADERS = Path(__file__).resolve().parents[3] / "bootloader/hbs/include/hbs"
 RUNNING = [Slot.PRIMARY, Slot.IN_PLACE, Slot.RAM]

@@ -7,8 +7,8 @@ import struct
 import pytest
 
 from hbs_sign.schemes.verifier import Result
-from tests.support.signing import image_entries, sign, signed_image, tlv_area
 from tests.support.verify_cases import SCHEMES, RawKey
+from tools.rigs.signing import image_entries, sign, signed_image, tlv_area
 
 DIGEST = hashlib.sha256(b"firmware").digest()
 LMS = "lms-sha256-192-h5-w2"

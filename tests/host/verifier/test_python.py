@@ -11,8 +11,8 @@ from hbs_sign.errors import InputError, KeyFileError, VerificationError
 from hbs_sign.keys import keytable
 from hbs_sign.schemes import verifier
 from hbs_sign.support.message import CHUNK_SIZE, Message
-from tests.support.signing import image_entries, sign, signed_image, tlv_area
 from tests.support.verify_cases import SCHEMES, RawKey
+from tools.rigs.signing import image_entries, sign, signed_image, tlv_area
 
 LMS, HSS = "lms-sha256-h5-w2", "hss-sha256-h5-w2+h5-w2"
 HEADER = Path(__file__).resolve().parents[3] / "bootloader/hbs/include/hbs/hbs.h"

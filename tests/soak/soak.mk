@@ -1,7 +1,0 @@
-# The long campaign on the key ledger. See docs/key-state.md.
-
-.PHONY: soak
-
-soak: | test-setup
-	"$(PYTHON)" -m tests.soak.campaign $(SOAK_ARGS)
-	"$(PYTHON)" -m pytest -q --tall tests/host/state/test_faults.py

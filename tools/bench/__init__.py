@@ -1,0 +1,1 @@
+"""The benchmarks, and the experiments that repeat the papers' tables."""

@@ -1,0 +1,15 @@
+# The benchmarks. See docs/performance.md, docs/signer-performance.md and docs/key-state.md.
+
+.PHONY: bench bench-signer bench-ledger fit-cycles
+
+bench: m4
+	@"$(PYTHON)" -m tools.bench.verifier
+
+bench-signer: | test-setup
+	@"$(PYTHON)" -m tools.bench.signer $(BENCH_ARGS)
+
+bench-ledger: | test-setup
+	@"$(PYTHON)" -m tools.bench.ledger
+
+fit-cycles: | setup
+	@"$(PYTHON)" -m tools.bench.fit_cycles

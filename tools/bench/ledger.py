@@ -1,0 +1,72 @@
+"""Time a signature against a short ledger and against a long one."""
+
+import os
+import statistics
+import sys
+import time
+from dataclasses import replace
+
+from hbs_sign.ledger.handle import KeyHandle
+from tests.support.state_sites import Site
+from tools.rigs.backends import BACKENDS, scratch
+
+# Two levels, so that the look-up of an upper leaf's earlier signature is timed as well.
+KEY_TYPE = "hss-sha256-192-h10-w4+h10-w4"
+BATCH = 200
+ROWS = (100, 100_000)
+ROUNDS = 101
+LIMIT = 1.2
+
+
+def fill(site, rows):
+    """Pad the ledger with copies of one real signature's records, under new leaves and digests."""
+    site.sign()
+    with site.here(), KeyHandle(site.key, state=site.state) as handle:
+        with handle.ledger.reading() as view:
+            entries = [view.table.record(number).entry for number in (2, 3)]
+        for done in range(view.head.number, rows, BATCH):
+            with handle.ledger.changing(handle.log_key) as change:
+                for _ in range(0, min(BATCH, rows - done), len(entries)):
+                    append_copies(change, entries)
+
+
+def append_copies(change, entries):
+    # From the top, so that the copies share no lower tree with the signatures to be timed.
+    state, subject = change.state, os.urandom(32).hex()
+    taken = state.free.highest(1)
+    state = replace(state, free=state.free - taken, used=state.used | taken)
+    for entry in entries:
+        change.append(replace(entry, leaf=taken.first, subject=subject), state)
+
+
+def measure(folder, server):
+    """The median time of opening the key and signing, with the two ledgers taking turns."""
+    sites = [Site(folder, f"rows{rows}", server).create(KEY_TYPE) for rows in ROWS]
+    for site, rows in zip(sites, ROWS, strict=True):
+        fill(site, rows)
+    os.sync()
+    times = [[] for _ in sites]
+    for _ in range(ROUNDS):
+        for site, samples in zip(sites, times, strict=True):
+            started = time.perf_counter()
+            site.sign()
+            samples.append(time.perf_counter() - started)
+    return [statistics.median(samples) for samples in times]
+
+
+def main():
+    ratios = []
+    for backend in BACKENDS:
+        with scratch(backend) as (folder, server):
+            short, long = measure(folder, server)
+        ratios.append(long / short)
+        print(
+            f"{backend}: {short * 1e3:.1f} ms at {ROWS[0]} rows, {long * 1e3:.1f} ms at "
+            f"{ROWS[1]} rows, ratio {ratios[-1]:.2f} (limit {LIMIT})",
+            flush=True,
+        )
+    return int(max(ratios) > LIMIT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

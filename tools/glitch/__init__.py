@@ -1,0 +1,1 @@
+"""The campaign that skips one instruction at a time in the verifier."""

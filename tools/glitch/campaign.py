@@ -1,0 +1,109 @@
+"""`make glitch`: no single skipped instruction may make the image check accept a forgery."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hbs_sign.schemes.verifier import Result
+from tools.glitch.forgeries import Image, scenario
+from tools.glitch.skipping import Moment, Outcome, Rig
+from tools.m4.build import image_elf
+
+
+@dataclass(frozen=True)
+class Target:
+    """A build to attack."""
+
+    type_name: str
+    profile: str
+    flags: tuple[str, ...] = ()
+    forgeries: tuple[str, ...] = ()  # none named means all
+    ends: int | None = 1  # how many of the first and last runs of each instruction; None is all
+
+    def __str__(self) -> str:
+        depth = "every run" if self.ends is None else f"first and last {self.ends}"
+        return f"{self.type_name} {self.profile} {' '.join(self.flags) or '-Os'} ({depth})"
+
+
+# Short chains and a low tree make these the quickest; all sets of a scheme run the same code.
+QUICK_LMS = "lms-sha256-192-h5-w2"
+QUICK_HSS = "hss-sha256-192-h5-w2+h5-w2"
+
+# The forgeries that the TLV walk refuses are cheap. These three go all the way to the root.
+EARLY = ("replayed TLV area", "no signature", "little-endian HBS_OK as the TLV area")
+LATE = ("replayed signature", "root in the path", "little-endian HBS_OK in the path")
+
+CAMPAIGN = (
+    Target(QUICK_LMS, "fast", (), EARLY + LATE[2:], ends=None),
+    Target(QUICK_LMS, "fast"),
+    Target(QUICK_LMS, "small", ("-O2",), EARLY + LATE),
+    Target(QUICK_LMS, "small", ("-Os", "-flto"), EARLY + LATE),
+    Target(QUICK_LMS, "fast", ("-O2", "-flto"), EARLY + LATE),
+    Target("lms-sha256-h15-w4", "fast", (), EARLY + LATE),
+    Target("lms-sha256-h15-w4", "small", (), EARLY + LATE),
+    Target(QUICK_HSS, "fast", (), (*LATE, "own lower tree")),
+    Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
+    Target("xmss-sha2-10-256", "fast", (), LATE[1:]),
+    Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
+)
+
+
+@dataclass
+class Tally:
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    breaches: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        parts = ", ".join(f"{self.outcomes[outcome]} {outcome.value}" for outcome in Outcome)
+        return f"{self.outcomes.total()} skips: {parts}"
+
+
+def attack(rig: Rig, image: Image, ends: int | None) -> Tally:
+    tally = Tally()
+
+    def skip(moment: Moment) -> None:
+        outcome = rig.resume(moment, skip=True)
+        tally.outcomes[outcome] += 1
+        if outcome is Outcome.ACCEPTED:
+            tally.breaches.append(f"{moment.address:#x} in {rig.function_at(moment.address)}")
+
+    if rig.each_moment(image, ends, skip) == Result.OK:
+        raise AssertionError("the forgery is accepted with no glitch at all")
+    return tally
+
+
+def campaign(target: Target) -> Iterator[tuple[str, Tally]]:
+    """Attack a build with each of its forgeries."""
+    plan = scenario(target.type_name)
+    rig = Rig(image_elf(plan.keys, target.profile, target.flags), plan.genuine)
+    for name in target.forgeries or plan.forgeries:
+        yield name, attack(rig, plan.forgeries[name], target.ends)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--type", help="attack a build for this key type, not the usual list")
+    parser.add_argument("--profile", default="fast", choices=("fast", "small"))
+    parser.add_argument("--flags", default="", help="compiler flags, as in --flags='-O2 -flto'")
+    parser.add_argument("--ends", type=int, help="skip only the first and last ENDS runs")
+    parser.add_argument("--forgery", action="append", default=[], help="try only this one")
+    options = parser.parse_args()
+    flags, forgeries = tuple(options.flags.split()), tuple(options.forgery)
+    chosen = Target(options.type, options.profile, flags, forgeries, options.ends)
+
+    total = Tally()
+    for target in [chosen] if options.type else CAMPAIGN:
+        print(target, flush=True)
+        for name, tally in campaign(target):
+            print(f"  {name}: {tally}", *tally.breaches, sep="\n    ACCEPTED: ", flush=True)
+            total.outcomes += tally.outcomes
+    print(f"In all, {total}")
+    return total.outcomes[Outcome.ACCEPTED] > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

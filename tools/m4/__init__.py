@@ -1,0 +1,1 @@
+"""The verifier on an emulated microcontroller: the build, the machine and the cycle meter."""

@@ -1,0 +1,6 @@
+# The verifier built for an emulated Cortex-M4. See docs/performance.md.
+
+.PHONY: m4
+
+m4: | setup
+	@"$(PYTHON)" -m tools.m4.build

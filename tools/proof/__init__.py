@@ -1,0 +1,1 @@
+"""The proof that the verifier has no undefined behaviour."""

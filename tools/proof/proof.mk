@@ -1,0 +1,6 @@
+# The proof that the verifier has no undefined behaviour. See docs/security.md.
+
+.PHONY: prove
+
+prove: | test-setup
+	@"$(PYTHON)" -m tools.proof.prove $(PROVE_ARGS)

@@ -1,0 +1,1 @@
+"""Throwaway keys, images and servers, which the tools and the tests share."""

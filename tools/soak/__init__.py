@@ -1,0 +1,1 @@
+"""The campaign that kills signers at random."""

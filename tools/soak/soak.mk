@@ -1,0 +1,7 @@
+# The long campaign on the key ledger. See docs/key-state.md.
+
+.PHONY: soak
+
+soak: | test-setup
+	"$(PYTHON)" -m tools.soak.campaign $(SOAK_ARGS)
+	"$(PYTHON)" -m pytest -q --tall tests/host/state/test_faults.py
