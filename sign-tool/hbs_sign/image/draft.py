@@ -45,6 +45,13 @@ class _SignerId:
 imgtool_image.ALLOWED_KEY_SHA[_SignerId] = ["256"]
 
 
+class _AddressZero(int):
+    """imgtool takes a plain 0 for no address at all, and leaves out the ROM_FIXED flag."""
+
+    def __bool__(self) -> bool:
+        return True
+
+
 class Draft:
     def __init__(
         self, firmware: Firmware, options: ImageOptions, public: PublicKey, companions: Companions
@@ -203,7 +210,9 @@ def _new_builder(firmware: Firmware, options: ImageOptions) -> Any:
         max_sectors=options.max_sectors,
         overwrite_only=options.overwrite_only,
         load_addr=options.load_addr,
-        rom_fixed=options.rom_fixed,
+        rom_fixed=_AddressZero()
+        if options.rom_fixed == 0 and not options.load_addr
+        else options.rom_fixed,
         erased_val=str(options.erased_val),
         save_enctlv=options.save_enctlv,
         security_counter=options.security_counter,

@@ -128,3 +128,9 @@ def test_a_limit_of_zero_does_not_switch_the_guard_off(refused, key, classical):
     with pytest.raises(UsageError, match="size_check=False"):
         replace(OPTIONS, slot_size=0)
     ok(*SIGN, "-k", key, "-S", 0, "--no-size-check", *FILES)
+
+
+@pytest.mark.parametrize("address", [0, 0x10000])
+def test_an_image_for_a_fixed_address_is_flagged_even_at_zero(key, address):
+    ok(*SIGN, "-k", key, "--rom-fixed", address, *FILES)
+    assert struct.unpack_from("<4xI8xI", Path("out.bin").read_bytes()) == (address, 0x100)
