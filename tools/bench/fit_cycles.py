@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from hbs_sign import planning
-from hbs_sign.planning.blocks import code_path, verification_blocks
 from hbs_sign.schemes import parse_type
 from tools.bench.costs import hash_image, meter_verification
 from tools.m4.build import bench_elf
@@ -37,10 +36,10 @@ def metered(name, profile, flash, bits=0):
 def fit_stateful(name, profile, flash):
     """Two signatures give the price of a chain step's blocks. The rest goes with the size."""
     key_type = parse_type(name)
-    path = code_path(key_type)
+    path = key_type.code_path
     runs = [metered(name, profile, flash, bits) for bits in (0, 18)]
     slow, fast = (measurement.flash_cycles for measurement, _ in runs)
-    many, few = (verification_blocks(key_type, steps)[path] for _, steps in runs)
+    many, few = (key_type.verification_blocks(steps)[path] for _, steps in runs)
     per_block = (slow - fast) / (many - few)
     per_byte = (slow - many * per_block) / key_type.signature_size
     return path, (round(per_block), round(per_byte, 1))
@@ -51,7 +50,7 @@ def fit_slh_dsa(profile, flash):
     narrow, _ = metered("slh-dsa-sha2-128s", profile, flash)
     mixed, _ = metered("slh-dsa-sha2-192s", profile, flash)
     per_block = narrow.flash_cycles / narrow.sha256_blocks
-    wide_blocks = verification_blocks(parse_type("slh-dsa-sha2-192s"), 0)["sha512"]
+    wide_blocks = parse_type("slh-dsa-sha2-192s").verification_blocks(0)["sha512"]
     per_wide_block = (mixed.flash_cycles - mixed.sha256_blocks * per_block) / wide_blocks
     return [("slh-dsa", (round(per_block), 0.0)), ("sha512", (round(per_wide_block), 0.0))]
 

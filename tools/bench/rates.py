@@ -5,10 +5,10 @@ from functools import partial
 
 import pyhsslms
 
-from hbs_sign.planning.blocks import verification_blocks
 from hbs_sign.schemes import generate, parse_type
+from hbs_sign.schemes.lms import LmsType
 from hbs_sign.schemes.native import kernel_name, kernel_names
-from hbs_sign.schemes.parallel import thread_count
+from hbs_sign.support.settings import thread_count
 from tools.bench.measuring import best_seconds, openssl_rate, setting, table
 from tools.rigs import peers
 from tools.rigs.signers import one_leaf_signer, secret_for, sign
@@ -46,9 +46,9 @@ def generating(name, **variables):
 def keygen_blocks(key_type):
     """A leaf is a verification that walks every chain, plus the derivation of each chain."""
     ots = key_type.ots
-    if not key_type.is_lms:
+    if not isinstance(key_type, LmsType):
         return key_type.capacity * ots.chains * (4 * ots.chain_steps + 2 + 6)
-    walked = sum(verification_blocks(key_type, ots.chains * ots.chain_steps).values())
+    walked = sum(key_type.verification_blocks(ots.chains * ots.chain_steps).values())
     node = 1 if key_type.hash.is_shake else 2
     return key_type.capacity * (walked + ots.chains - node * key_type.height)
 

@@ -59,7 +59,7 @@ def scenario(type_name: str) -> Scenario:
         forgeries[f"{order}-endian HBS_OK as the TLV area"] = Image(FORGED, ok * 64)
 
     # Only LMS keeps the root out of the message hash, so that a root can be nearly right.
-    if vendor.type.is_lms:
+    if vendor.type.family in ("lms", "hss"):
         for name, offset in (("first", -vendor.type.n), ("last", -4)):
             raw = bytearray(attacker.raw)
             for index in range(offset, offset + 4):

@@ -3,11 +3,12 @@
 import subprocess
 
 from hbs_sign.schemes import KeyType
-from hbs_sign.schemes.keytype import lms_codes
+from hbs_sign.schemes.lms import LmsType
 
 
 def pyhsslms_codes(key_type: KeyType) -> list[bytes]:
-    return [code.to_bytes(4, "big") for code in lms_codes(key_type.hash, key_type.levels[0])]
+    assert isinstance(key_type, LmsType)
+    return [code.to_bytes(4, "big") for code in key_type.codes]
 
 
 def botan_name(key_type: KeyType) -> str:

@@ -5,8 +5,7 @@ import hashlib
 from hbs_sign.keys.cachefile import CacheFile
 from hbs_sign.schemes import PrivateKey, PublicKey, Tuning, generate, parse_type
 from hbs_sign.schemes.hypertree import Layer, split_leaf
-from hbs_sign.schemes.lms import Lms
-from hbs_sign.schemes.xmss import Xmss
+from hbs_sign.schemes.keytype import StatefulType
 from hbs_sign.support.message import Message
 
 DIGEST = hashlib.sha256(b"an image").digest()
@@ -39,7 +38,8 @@ def signed_bytes(signature, message=DIGEST):
 def one_leaf_signer(key_type, leaf):
     """A signer for one leaf of trees of any height: the rest of each tree is made-up nodes."""
     secret = secret_for(key_type)
-    scheme = (Lms if key_type.is_lms else Xmss)(key_type, secret)
+    assert isinstance(key_type, StatefulType)
+    scheme = key_type.hypertree(secret)
     layers = []
     for tree, within in zip(scheme.trees(leaf), split_leaf(key_type, leaf), strict=True):
         siblings = [tree.hash(bytes([height])) for height in range(tree.height)]

@@ -11,8 +11,8 @@ import click
 from ..errors import InputError, VerificationError
 from ..image import SignedImage, checking, read_signed
 from ..keys.pubkey import load_public
-from ..planning import Target, type_of_signature, verify_cost
-from ..schemes import PublicKey
+from ..planning import Target, verify_cost
+from ..schemes import PublicKey, types_of_signature
 from ..support.message import Message
 from . import common
 from .target_options import board_option, profile_option
@@ -81,7 +81,7 @@ def _examine(image: SignedImage, public: PublicKey | None, target: Target) -> _F
     if public:
         types = [public.completed(image.signature).type]
     else:
-        types = type_of_signature(image.scheme, image.signature)
+        types = types_of_signature(image.scheme, image.signature)
     if not types:
         raise InputError("the image's signature is not that of any known key type")
     key_type = types[0]

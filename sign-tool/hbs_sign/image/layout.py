@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from ..errors import InputError, UsageError
 from ..schemes import KeyType, parse_type
-from ..schemes.keytype import TLV_TYPES
+from ..schemes.registry import SCHEMES
 from ..schemes.tuning import COUNTER_SIZE
 from .firmware import IMAGE_MAGIC, read_file
 
 TLV_KEY_HASH = 0x0001
 TLV_SHA256 = 0x0010
 TLV_COUNTER = 0x48A0
-SIGNATURE_TLVS = {tlv: family.upper().replace("-", "_") for family, tlv in TLV_TYPES.items()}
+SIGNATURE_TLVS = {scheme.scheme: scheme.c_name() for scheme in SCHEMES}
 TLV_NAMES = {TLV_COUNTER: "HBS_COUNTER", **SIGNATURE_TLVS}
 CLASSICAL_TLVS = {0x20: "rsa-2048", 0x22: "ecdsa", 0x23: "rsa-3072", 0x24: "ed25519"}
 ENCRYPTION_TLVS = range(0x30, 0x35)
@@ -106,9 +106,7 @@ def usable_type(name: str) -> KeyType:
             f"a signature of {key_type} takes {key_type.signature_size} bytes and cannot fit an "
             f"image's TLV area, which has room for {SIGNATURE_LIMIT}"
         )
-    if key_type.family == "hss" and key_type.depth == 1:
-        return parse_type(key_type.name.replace("hss", "lms"))
-    return key_type
+    return key_type.simplest
 
 
 def parse_image(data: bytes, name: object = "the image") -> Image:

@@ -11,7 +11,7 @@ _OIDS = {
     "xmss": bytes.fromhex("2b06010505070622"),  # 1.3.6.1.5.5.7.6.34
     "xmssmt": bytes.fromhex("2b06010505070623"),  # 1.3.6.1.5.5.7.6.35
     **{
-        name: bytes.fromhex("6086480165030403") + bytes([kind.code])  # 2.16.840.1.101.3.4.3.x
+        name: bytes.fromhex("6086480165030403") + (kind.parameters or b"")
         for name, kind in standard_types().items()
         if kind.family == "slh-dsa"
     },

@@ -1,7 +1,6 @@
 """What a key and its tuning cost: on this machine to sign, and on a board to verify."""
 
 from .boot_cost import BOARDS, DEFAULT_BOARD, PROFILES, Cost, Target, verify_cost
-from .identify import type_of_signature
 
 __all__ = [
     "BOARDS",
@@ -9,6 +8,5 @@ __all__ = [
     "PROFILES",
     "Cost",
     "Target",
-    "type_of_signature",
     "verify_cost",
 ]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ..errors import UsageError
 from ..schemes import KeyType
-from .blocks import code_path, verification_blocks
 from .cycles import IMAGE_BYTE, SIGNATURE
 
 #: Each board's model of flash wait states, and its clock in MHz.
@@ -59,9 +58,9 @@ class Cost:
 def verify_cost(key_type: KeyType, steps: float | None, target: Target | None = None) -> Cost:
     """The cost with `steps` on the bottom level; None takes the untuned mean."""
     target = target or Target()
-    blocks = verification_blocks(key_type, key_type.mean_steps if steps is None else steps)
+    blocks = key_type.verification_blocks(key_type.mean_steps if steps is None else steps)
     prices = SIGNATURE[target.model]
     cycles = sum(count * prices[path][0] for path, count in blocks.items())
-    cycles += key_type.signature_size * prices[code_path(key_type)][1]
+    cycles += key_type.signature_size * prices[key_type.code_path][1]
     total = round(sum(blocks.values()))
     return Cost(total, round(cycles), target.milliseconds(cycles))

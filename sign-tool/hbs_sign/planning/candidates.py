@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
 
 from ..image.layout import AREA_LIMIT, AREA_OVERHEAD
-from ..schemes import KeyType, standard_types
-from ..schemes.keytype import HSS_MAX_LEVELS, LMS_HASHES, LMS_HEIGHTS, LMS_WIDTHS, Level, lms_type
+from ..schemes import KeyType
+from ..schemes.registry import SCHEMES
 from ..schemes.tuning import MAX_BITS
-from ..schemes.winternitz import Winternitz
 from .boot_cost import Target, verify_cost
 from .speed import Speed
 
@@ -56,13 +54,13 @@ class Planner:
         seconds = self._speed.signing(key_type)
         if bits:
             seconds += 2**bits / self._speed.counters_per_second(key_type)
-        steps = key_type.expected_steps(bits) if key_type.stateful else None
+        steps = key_type.expected_steps(bits) if key_type.tunable else None
         return Point(bits, seconds, steps, verify_cost(key_type, steps, self._target).milliseconds)
 
     def assess(self, key_type: KeyType) -> Candidate:
         untuned = self.point(key_type, 0)
         spare = self._needs.sign_seconds - untuned.sign_seconds
-        counters = spare * self._speed.counters_per_second(key_type) if key_type.stateful else 0
+        counters = spare * self._speed.counters_per_second(key_type) if key_type.tunable else 0
         tuned = self.point(key_type, min(int(math.log2(max(counters, 1))), MAX_BITS))
         keygen = self._speed.keygen(key_type)
         return Candidate(key_type, keygen, untuned, tuned, tuple(self.shortfalls(key_type)))
@@ -81,9 +79,9 @@ class Planner:
 
     def choose(self, types: Iterable[KeyType]) -> list[Candidate]:
         """The best of each series that meets the needs, fastest to verify first."""
-        best: dict[tuple[object, ...], KeyType] = {}
+        best: dict[object, KeyType] = {}
         for key_type in sorted(types, key=lambda key_type: key_type.signature_size):
-            series = _series(key_type)
+            series = key_type.series
             if series not in best and not any(self.shortfalls(key_type)):
                 best[series] = key_type
         return sorted(map(self.assess, best.values()), key=lambda found: found.tuned.verify_ms)
@@ -91,26 +89,9 @@ class Planner:
 
 def known_types(every_hash: bool) -> list[KeyType]:
     """The types to choose from. Unless `every_hash`, those that use SHA-256 alone."""
-    types = [*standard_types().values(), *_hss_types()]
-    return [
-        key_type
-        for key_type in types
-        if every_hash
-        or (key_type.hash.function == "sha256" and (key_type.stateful or key_type.n == 16))
-    ]
+    types = [key_type for scheme in SCHEMES for key_type in scheme.worth_planning()]
+    return [key_type for key_type in types if every_hash or _uses_only_sha256(key_type)]
 
 
-def _hss_types() -> Iterator[KeyType]:
-    """Every pair of levels of one width, and the deeper stacks of equal levels."""
-    stacks = [(top, bottom) for top, bottom in product(LMS_HEIGHTS, repeat=2) if top >= bottom]
-    deeper = [(height,) * depth for height in LMS_HEIGHTS for depth in range(3, HSS_MAX_LEVELS + 1)]
-    for hash, bits, heights in product(LMS_HASHES.values(), LMS_WIDTHS, [*stacks, *deeper]):
-        levels = tuple(Level(height, Winternitz(hash.n, bits)) for height in heights)
-        yield lms_type("hss", hash, levels, len(levels))
-
-
-def _series(key_type: KeyType) -> tuple[object, ...]:
-    """Types in one series differ only in their trees, so the smallest is also the fastest."""
-    if not key_type.stateful:
-        return (key_type.name,)
-    return key_type.is_lms, key_type.hash, key_type.ots
+def _uses_only_sha256(key_type: KeyType) -> bool:
+    return key_type.verification_blocks(0).keys() == {key_type.sha256_path}

@@ -10,10 +10,10 @@ from functools import cache
 from ..schemes import KeyType
 from ..schemes.cached_tree import stored_height
 from ..schemes.hashes import Hash
-from ..schemes.keytype import Level
+from ..schemes.keytype import StatefulType, StatelessType, Work
 from ..schemes.native import LANES_HEIGHT, Midstate, Tree, TreeKind
-from ..schemes.parallel import thread_count
 from ..schemes.winternitz import Winternitz
+from ..support.settings import thread_count
 
 _SAMPLE_COUNTERS = 1 << 15
 _SAMPLE_FORS_HEIGHT = 10
@@ -26,28 +26,29 @@ class Speed:
         self.threads = thread_count()
 
     def keygen(self, key_type: KeyType) -> float:
-        """A stateful key's tree on each level, all of which its first signature needs."""
-        levels = key_type.levels if key_type.stateful else key_type.levels[:1]
-        return sum(self._trees(key_type, level, level.height) for level in levels) / self.threads
+        """For a stateful key a tree on each level, all of which its first signature needs."""
+        if isinstance(key_type, StatelessType):
+            return _seconds(key_type, key_type.keygen_work) / self.threads
+        return _seconds(key_type, _subtrees(key_type, lambda height: height)) / self.threads
 
     def signing(self, key_type: KeyType) -> float:
         """The hashing for an untuned signature, with the trees cached."""
-        if key_type.stateful:
-            return sum(
-                self._trees(key_type, level, stored_height(level.height))
-                for level in key_type.levels
-            )
-        fors_leaves = key_type.fors_trees << key_type.fors_height
-        fors = fors_leaves * _leaf_seconds(TreeKind.FORS, key_type.hash, None)
-        return key_type.depth * self.keygen(key_type) + fors / self.threads
+        if isinstance(key_type, StatelessType):
+            return _seconds(key_type, key_type.signing_work) / self.threads
+        return _seconds(key_type, _subtrees(key_type, stored_height))
 
     def counters_per_second(self, key_type: KeyType) -> float:
         return self.threads / _counter_seconds(key_type.hash, key_type.ots.bits)
 
-    def _trees(self, key_type: KeyType, level: Level, height: int) -> float:
-        stateful_kind = TreeKind.LMS if key_type.is_lms else TreeKind.XMSS
-        kind = stateful_kind if key_type.stateful else TreeKind.SLH
-        return (1 << height) * _leaf_seconds(kind, key_type.hash, level.ots)
+
+def _subtrees(key_type: KeyType, height_of: Callable[[int], int]) -> list[Work]:
+    assert isinstance(key_type, StatefulType)
+    kind = key_type.tree_kind
+    return [Work(kind, level.ots, 1 << height_of(level.height)) for level in key_type.levels]
+
+
+def _seconds(key_type: KeyType, work: list[Work]) -> float:
+    return sum(leaves * _leaf_seconds(kind, key_type.hash, ots) for kind, ots, leaves in work)
 
 
 def _fastest(work: Callable[[], object]) -> float:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from ..support.parallel import in_order
 from .cache import Cache, CacheRecord
 from .native import LANES_HEIGHT, Tree
-from .parallel import in_order
 from .tuning import Progress
 
 

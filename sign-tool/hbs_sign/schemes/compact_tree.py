@@ -5,10 +5,10 @@ from __future__ import annotations
 import struct
 from functools import partial
 
+from ..support.parallel import in_order
 from .bds import Position, Traversal, children
 from .cache import Cache, CacheRecord
 from .native import Tree
-from .parallel import in_order
 from .tuning import Progress
 
 _HEADER = struct.Struct(">?I")  # whether the state is whole, and its leaf

@@ -30,6 +30,17 @@ class Hash:
     def is_shake(self) -> bool:
         return self.function.startswith("shake")
 
+    @property
+    def c_name(self) -> str:
+        """The suite's name in hbs/config.h."""
+        function = self.function.upper().replace("_", "") if self.is_shake else "SHA2"
+        return f"HBS_{function}_N{self.n}"
+
+    def blocks(self, size: int) -> int:
+        """The compressions, or Keccak permutations, that hashing `size` bytes takes."""
+        length_field = 0 if self.is_shake else self.block_size // 8
+        return (size + length_field) // self.block_size + 1
+
     def start(self, data: bytes) -> Any:
         """Return a hashlib object that has absorbed `data`."""
         return hashlib.new(self.function, data)

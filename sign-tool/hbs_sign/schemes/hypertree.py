@@ -25,6 +25,12 @@ class Hypertree(ABC):
     def __init__(self, key_type: KeyType, secret: bytes) -> None:
         self._type = key_type
         self._secret = secret
+        #: The leaves that the secret can sign with.
+        self.leaves = range(1 << key_type.height)
+
+    def trusted_key(self, raw: bytes) -> bytes:
+        """What public_key() must give, if the secret belongs to the public key `raw`."""
+        return raw
 
     @abstractmethod
     def trees(self, leaf: int) -> list[Tree]:

@@ -1,52 +1,29 @@
-"""Parameter sets: RFC 8554, RFC 9858, RFC 8391, SP 800-208 and FIPS 205."""
+"""What every scheme provides.
+
+A scheme is a subclass of StatefulType or of StatelessType, in a module of its own, and is listed in
+registry.py. The class answers for the scheme, and each instance is one of its parameter sets.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cache
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from ..errors import KeyFileError
+from ..errors import KeyFileError, VerificationError
 from .hashes import Hash
 from .winternitz import Winternitz
 
-TLV_TYPES = {"lms": 0x0026, "hss": 0x48A1, "xmss": 0x48A2, "xmssmt": 0x48A3, "slh-dsa": 0x48A4}
+if TYPE_CHECKING:
+    from ..support.message import Message
+    from .hypertree import Hypertree
+    from .native import TreeKind
+    from .public import PublicKey
+    from .tuning import Progress, Signature
 
-# Each table is in the order of the standard's type codes.
-LMS_HASHES = {
-    "sha256": Hash("sha256", 32),
-    "sha256-192": Hash("sha256", 24),
-    "shake256": Hash("shake_256", 32),
-    "shake256-192": Hash("shake_256", 24),
-}
-LMS_HEIGHTS = (5, 10, 15, 20, 25)
-LMS_WIDTHS = (1, 2, 4, 8)
-LMS_IDENTIFIER_SIZE = 16
-HSS_MAX_LEVELS = 8
-_FIRST_LMS_CODE = 5
-
-_XMSS_HASHES = (
-    ("sha2", Hash("sha256", 32)),
-    ("sha2", Hash("sha512", 64)),
-    ("shake", Hash("shake_128", 32)),
-    ("shake", Hash("shake_256", 64)),
-    ("sha2", Hash("sha256", 24)),
-    ("shake256", Hash("shake_256", 32)),
-    ("shake256", Hash("shake_256", 24)),
-)
-_XMSS_SHAPES = {  # total height, layers
-    "xmss": ((10, 1), (16, 1), (20, 1)),
-    "xmssmt": ((20, 2), (20, 4), (40, 2), (40, 4), (40, 8), (60, 3), (60, 6), (60, 12)),
-}
-
-_SLH_DSA_SHAPES = {  # FIPS 205, table 2: n, d, h', a, k
-    "128s": (16, 7, 9, 12, 14),
-    "128f": (16, 22, 3, 6, 33),
-    "192s": (24, 7, 9, 14, 17),
-    "192f": (24, 22, 3, 8, 33),
-    "256s": (32, 8, 8, 14, 22),
-    "256f": (32, 17, 4, 9, 35),
-}
-_FIRST_SLH_DSA_ARC = 20
+#: The message that the costs assume: an image's digest and a counter.
+MESSAGE_SIZE = 40
 
 
 @dataclass(frozen=True)
@@ -57,20 +34,39 @@ class Level:
     ots: Winternitz
 
 
+class Work(NamedTuple):
+    """So many leaves to compute, of one kind of tree."""
+
+    kind: TreeKind
+    ots: Winternitz | None
+    leaves: int
+
+
 @dataclass(frozen=True, repr=False)
-class KeyType:
+class KeyType(ABC):
     """A parameter set. Make one with parse_type()."""
 
+    #: The scheme's name, with which the name of each of its types starts.
+    family: ClassVar[str]
+    #: The type of the TLV that carries its signatures, which is also its number in C.
+    scheme: ClassVar[int]
+    #: Whether each signature spends a leaf, so that the key needs a ledger.
+    stateful: ClassVar[bool]
+    #: Whether a counter after the message can make a signature quicker to verify.
+    tunable: ClassVar[bool]
+    #: How the names of its types read, for someone who has mistyped one.
+    name_forms: ClassVar[str]
+    #: What certificates, tokens and other libraries put before its keys and its signatures.
+    key_frame: ClassVar[bytes] = b""
+    signature_frame: ClassVar[bytes] = b""
+    #: Whether an OID and a raw key together give the whole type.
+    named_by_key: ClassVar[bool] = True
+
     name: str
-    family: str
     hash: Hash
     #: The levels that are known, top first. A bare HSS public key gives only its top level.
     known_levels: tuple[Level, ...]
     depth: int
-    #: The XMSS or XMSS^MT type code, or the last arc of the SLH-DSA OID.
-    code: int = 0
-    fors_height: int = 0
-    fors_trees: int = 0
 
     def __str__(self) -> str:
         return self.name
@@ -78,23 +74,46 @@ class KeyType:
     def __repr__(self) -> str:
         return f"parse_type({self.name!r})"
 
-    @property
-    def scheme(self) -> int:
-        """The type of the TLV that carries this scheme's signatures."""
-        return TLV_TYPES[self.family]
+    # The scheme's parameter sets.
+
+    @classmethod
+    @abstractmethod
+    def standard(cls) -> dict[str, KeyType]:
+        """The sets that the standard lists, by name."""
+
+    @classmethod
+    def parse(cls, name: str) -> KeyType | None:
+        """The set with this name, which is in lower case and has only hyphens as separators."""
+        return cls.standard().get(name)
+
+    @classmethod
+    def worth_planning(cls) -> Iterable[KeyType]:
+        return cls.standard().values()
+
+    @classmethod
+    def of_key(cls, raw: bytes) -> list[KeyType]:
+        """The sets that a raw public key could belong to."""
+        return [key_type for key_type in cls.standard().values() if key_type.fits(raw)]
+
+    @classmethod
+    def of_signature(cls, signature: bytes) -> list[KeyType]:
+        """The sets that could have made a signature."""
+        return [one for one in cls.standard().values() if one.signature_size == len(signature)]
+
+    @classmethod
+    def oids(cls) -> dict[str, str]:
+        """The OIDs that are read as this scheme, each with the family or the type that it names."""
+        return {}
+
+    @classmethod
+    def c_name(cls) -> str:
+        return cls.family.upper().replace("-", "_")
+
+    # The shape of one set.
 
     @property
     def n(self) -> int:
         return self.hash.n
-
-    @property
-    def stateful(self) -> bool:
-        return self.family != "slh-dsa"
-
-    @property
-    def is_lms(self) -> bool:
-        """Whether the trees are LMS trees, as in LMS and HSS."""
-        return self.family in ("lms", "hss")
 
     @property
     def complete(self) -> bool:
@@ -127,40 +146,62 @@ class KeyType:
         return 1 << self.height if self.stateful else None
 
     @property
-    def index_size(self) -> int:
-        """The size of the index that starts an XMSS or XMSS^MT signature."""
-        return 4 if self.family == "xmss" else -(-self.height // 8)
+    def simplest(self) -> KeyType:
+        """The type to use in place of this one, if this one only frames it."""
+        return self
+
+    # Its encodings.
 
     @property
-    def signature_size(self) -> int:
-        trees = sum(level.ots.signature_size + level.height * self.n for level in self.levels)
-        if self.is_lms:
-            framing = 4 if self.family == "hss" else 0
-            lower_keys = (self.depth - 1) * lms_public_key_size(self.n)
-            return framing + lower_keys + self.depth * (12 + self.n) + trees
-        if self.stateful:
-            return self.index_size + self.n + trees
-        return self.n + self.fors_trees * (1 + self.fors_height) * self.n + trees
+    @abstractmethod
+    def oid(self) -> str:
+        """The algorithm under which its framed public key is written."""
 
     @property
-    def public_key_size(self) -> int:
-        if self.is_lms:
-            return lms_public_key_size(self.n) + (4 if self.family == "hss" else 0)
-        return 2 * self.n + (4 if self.stateful else 0)
-
-    @property
+    @abstractmethod
     def public_key_header(self) -> bytes:
         """The type codes with which every public key of this type starts."""
-        if self.is_lms:
-            words = [self.depth] if self.family == "hss" else []
-            words += lms_codes(self.hash, self.known_levels[0])
-        else:
-            words = [self.code] if self.stateful else []
-        return b"".join(word.to_bytes(4, "big") for word in words)
 
     @property
-    def secret_size(self) -> int:
-        return self.n + LMS_IDENTIFIER_SIZE if self.is_lms else 3 * self.n
+    @abstractmethod
+    def public_key_size(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def signature_size(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def secret_size(self) -> int: ...
+
+    @property
+    def parameters(self) -> bytes | None:
+        """What the raw key leaves out, as struct hbs_key holds it."""
+        return None
+
+    @property
+    def layers_size(self) -> int:
+        """The bytes of a signature's one-time signatures and authentication paths."""
+        return sum(level.ots.signature_size + level.height * self.n for level in self.levels)
+
+    def fits(self, raw: bytes) -> bool:
+        return len(raw) == self.public_key_size and raw.startswith(self.public_key_header)
+
+    def root(self, raw: bytes) -> bytes:
+        """The root of the top tree, from the public key."""
+        return raw[-self.n :]
+
+    def completed(self, raw: bytes, signature: bytes) -> KeyType:
+        """This type, with any levels that it lacks taken from one of the key's signatures."""
+        return self
+
+    def check_size(self, signature: bytes) -> None:
+        if len(signature) != self.signature_size:
+            raise VerificationError(
+                f"a {self} signature has {self.signature_size} bytes, not {len(signature)}"
+            )
+
+    # Its costs.
 
     @property
     def mean_steps(self) -> float:
@@ -169,60 +210,88 @@ class KeyType:
 
     def expected_steps(self, bits: float) -> float:
         """The verifier's mean chain steps on the bottom level, for the best of 2**bits counters."""
-        return self.ots.expected_steps(2.0**bits if self.stateful else 1)
+        return self.ots.expected_steps(2.0**bits if self.tunable else 1)
+
+    def level_steps(self, steps: float) -> list[float]:
+        """The chain steps on each level: `steps` on the bottom one, and the mean on any others."""
+        return [*(level.ots.mean_steps for level in self.levels[:-1]), steps]
+
+    @property
+    @abstractmethod
+    def sha256_path(self) -> str:
+        """The name of the verifier's code for this set, if its hash is SHA-256."""
+
+    @property
+    def code_path(self) -> str:
+        """A name for the types whose blocks cost the verifier about the same."""
+        if self.hash.function == "sha256":
+            return self.sha256_path
+        return "keccak" if self.hash.is_shake else "sha512"
+
+    @abstractmethod
+    def verification_blocks(self, steps: float) -> dict[str, float]:
+        """The blocks that a verification hashes by code path, with `steps` on the bottom level."""
+
+    @property
+    def series(self) -> object:
+        """Types in one series differ only in their trees, so the smallest is also the fastest."""
+        return self.name
 
 
-def lms_public_key_size(n: int) -> int:
-    return 8 + LMS_IDENTIFIER_SIZE + n
+@dataclass(frozen=True, repr=False)
+class StatefulType(KeyType):
+    """A stack of trees of one-time keys, each of which may sign once."""
+
+    stateful = True
+    tunable = True
+    tree_kind: ClassVar[TreeKind]
+
+    @abstractmethod
+    def hypertree(self, secret: bytes, prefix: bytes = b"") -> Hypertree:
+        """The derivations of a private key or, with its `prefix`, of a channel."""
+
+    @abstractmethod
+    def leaf(self, raw: bytes, signature: bytes) -> int:
+        """The index of a signature over the whole key."""
+
+    @abstractmethod
+    def message_prefix(self, raw: bytes, signature: bytes) -> bytes:
+        """What the verifier hashes ahead of the message."""
+
+    @abstractmethod
+    def upper_signatures(self, raw: bytes, signature: bytes) -> list[bytes]:
+        """The one-time signature of each level above the bottom, top first."""
+
+    def checked_leaf(self, index: bytes) -> int:
+        leaf = int.from_bytes(index, "big")
+        if leaf >> self.height:
+            raise VerificationError(f"the signature names leaf {leaf}, which {self} does not have")
+        return leaf
+
+    @property
+    def series(self) -> object:
+        return self.tree_kind, self.hash, self.ots
 
 
-def lms_codes(hash: Hash, level: Level) -> tuple[int, int]:
-    """The LMS and the LM-OTS type code of a level."""
-    group = list(LMS_HASHES.values()).index(hash)
-    return (
-        _FIRST_LMS_CODE + group * len(LMS_HEIGHTS) + LMS_HEIGHTS.index(level.height),
-        1 + group * len(LMS_WIDTHS) + LMS_WIDTHS.index(level.ots.bits),
-    )
+@dataclass(frozen=True, repr=False)
+class StatelessType(KeyType):
+    """A scheme whose key signs any number of times, and remembers nothing."""
 
+    stateful = False
+    tunable = False
 
-def lms_type(family: str, hash: Hash, levels: tuple[Level, ...], depth: int) -> KeyType:
-    """An LMS or HSS type, of whose `depth` levels the top `levels` are known."""
-    hash_name = next(name for name, candidate in LMS_HASHES.items() if candidate == hash)
-    shapes = [f"h{level.height}-w{level.ots.bits}" for level in levels]
-    shapes += ["?"] * (depth - len(levels))
-    return KeyType(f"{family}-{hash_name}-{'+'.join(shapes)}", family, hash, levels, depth)
+    @abstractmethod
+    def public_key(self, secret: bytes) -> bytes: ...
 
+    @abstractmethod
+    def sign(
+        self, public: PublicKey, secret: bytes, message: Message, progress: Progress
+    ) -> Signature: ...
 
-@cache
-def standard_types() -> dict[str, KeyType]:
-    """Every type by name, except the HSS ones, which are any stack of LMS levels."""
-    types = [
-        lms_type("lms", hash, (Level(height, Winternitz(hash.n, bits)),), 1)
-        for hash in LMS_HASHES.values()
-        for height in LMS_HEIGHTS
-        for bits in LMS_WIDTHS
-    ]
-    types += _xmss_types("xmss") + _xmss_types("xmssmt") + _slh_dsa_types()
-    return {key_type.name: key_type for key_type in types}
+    @property
+    @abstractmethod
+    def keygen_work(self) -> list[Work]: ...
 
-
-def _xmss_types(family: str) -> list[KeyType]:
-    types = []
-    for hash_name, hash in _XMSS_HASHES:
-        for height, depth in _XMSS_SHAPES[family]:
-            shape = f"{height}-{depth}" if depth > 1 else f"{height}"
-            name = f"{family}-{hash_name}-{shape}-{8 * hash.n}"
-            levels = (Level(height // depth, Winternitz(hash.n, 4)),) * depth
-            types.append(KeyType(name, family, hash, levels, depth))
-    return [replace(key_type, code=code) for code, key_type in enumerate(types, 1)]
-
-
-def _slh_dsa_types() -> list[KeyType]:
-    types: list[KeyType] = []
-    for hash_name, function in (("sha2", "sha256"), ("shake", "shake_256")):
-        for size, (n, depth, height, *fors) in _SLH_DSA_SHAPES.items():
-            name = f"slh-dsa-{hash_name}-{size}"
-            levels = (Level(height, Winternitz(n, 4)),) * depth
-            arc = _FIRST_SLH_DSA_ARC + len(types)
-            types.append(KeyType(name, "slh-dsa", Hash(function, n), levels, depth, arc, *fors))
-    return types
+    @property
+    @abstractmethod
+    def signing_work(self) -> list[Work]: ...

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from .. import _kernels
-from ..errors import UsageError
+from ..support.settings import choose_kernel
 from .hashes import Hash
 from .winternitz import Winternitz
 
@@ -22,12 +21,7 @@ def kernel_names() -> list[str]:
 
 
 def kernel_name() -> str:
-    """The kernel in use: the fastest, unless HBS_KERNEL names another."""
-    names = kernel_names()
-    name = os.environ.get("HBS_KERNEL") or names[-1]
-    if name not in names:
-        raise UsageError(f"HBS_KERNEL is {name!r}, but this CPU runs only {', '.join(names)}")
-    return name
+    return choose_kernel(kernel_names())
 
 
 def _hash_argument(hash: Hash) -> tuple[int, int, int]:

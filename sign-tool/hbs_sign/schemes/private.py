@@ -6,18 +6,16 @@ from dataclasses import replace
 
 from ..errors import KeyFileError, UsageError
 from ..support.message import Message
-from . import slh_dsa
+from ..support.settings import thread_count
 from .cache import Cache
 from .cached_tree import CachedTree
 from .compact_tree import CompactTree
 from .hypertree import Hypertree, Layer, split_leaf
-from .keytype import KeyType, lms_public_key_size, lms_type
-from .lms import Lms, certify, lower_secret
-from .parallel import thread_count
+from .keytype import KeyType, StatefulType, StatelessType
+from .lms import certify, channel_leaves, lower_secret
 from .public import PublicKey
 from .search import CounterSearch
 from .tuning import Progress, Signature, Tuning
-from .xmss import Xmss
 
 
 def generate(
@@ -29,9 +27,10 @@ def generate(
 ) -> PublicKey:
     """The public key of a secret. An interrupted call resumes from what it left in `cache`."""
     _check_secret(key_type, secret)
-    if not key_type.stateful:
-        return PublicKey(key_type, slh_dsa.public_key(key_type, secret))
-    scheme = _hypertree(key_type, secret)
+    if isinstance(key_type, StatelessType):
+        return PublicKey(key_type, key_type.public_key(secret))
+    assert isinstance(key_type, StatefulType)
+    scheme = key_type.hypertree(secret)
     top = scheme.trees(0)[0]
     root, _ = (CompactTree if compact else CachedTree)(top, cache, 0).open(0, progress or _quiet)
     return PublicKey(key_type, scheme.public_key(top, root))
@@ -54,10 +53,10 @@ class PrivateKey:
     ) -> None:
         _check_secret(public.type, secret)
         self.public = public
-        #: The leaves that the secret can sign with; none if it is stateless.
-        self.leaves = _channel(public.type, prefix) if prefix else range(public.type.capacity or 0)
         self._secret = secret
         self._prefix = prefix or b""
+        #: The leaves that the secret can sign with; none if it is stateless.
+        self.leaves = self._scheme().leaves if public.type.stateful else range(0)
         self._cache = cache
         self._store = CompactTree if compact else CachedTree
         self._stores: dict[int, CachedTree | CompactTree] = {}
@@ -78,8 +77,8 @@ class PrivateKey:
     ) -> Signature:
         """Sign with a leaf that the caller has durably reserved; None if the key is stateless."""
         key_type, progress = self.public.type, progress or _quiet
-        if not key_type.stateful:
-            return slh_dsa.sign(self.public, self._secret, message, progress)
+        if isinstance(key_type, StatelessType):
+            return key_type.sign(self.public, self._secret, message, progress)
         if leaf is None:
             raise ValueError(f"{key_type} needs a leaf")
         tuning.check(key_type)
@@ -101,7 +100,8 @@ class PrivateKey:
         return lower_secret(top.tree, top_leaf), certify(top, below)
 
     def _scheme(self) -> Hypertree:
-        return _hypertree(self.public.type, self._secret, self._prefix)
+        assert isinstance(self.public.type, StatefulType)
+        return self.public.type.hypertree(self._secret, self._prefix)
 
     def _layers(self, leaf: int, progress: Progress) -> list[Layer]:
         if self._prepared is None or self._prepared[0] != leaf:
@@ -120,37 +120,10 @@ class PrivateKey:
             if level not in self._stores or self._stores[level].tree != tree:
                 self._stores[level] = self._store(tree, self._cache, level)
             root, path = self._stores[level].open(leaves[level], progress)
-            if level == 0 and scheme.public_key(tree, root) != self._trusted_key():
+            if level == 0 and scheme.public_key(tree, root) != scheme.trusted_key(self.public.raw):
                 raise KeyFileError("the secret does not belong to the public key")
             layers.append(Layer(tree, leaves[level], root, path))
         return layers
-
-    def _trusted_key(self) -> bytes:
-        return self._prefix[-lms_public_key_size(self.public.type.n) :] or self.public.raw
-
-
-def channel_leaves(key_type: KeyType, top_leaf: int) -> range:
-    """The leaves, numbered over the whole key, that hang from one leaf of the top tree."""
-    if key_type.family != "hss" or key_type.depth < 2:
-        raise UsageError(f"only an HSS key of two or more levels has channels, not {key_type}")
-    top_height = key_type.heights[0]
-    if not 0 <= top_leaf < 1 << top_height:
-        raise UsageError(f"{key_type} has {1 << top_height} channels, and none is {top_leaf}")
-    below = key_type.height - top_height
-    return range(top_leaf << below, (top_leaf + 1) << below)
-
-
-def _channel(key_type: KeyType, prefix: bytes) -> range:
-    """The leaves of the channel with this prefix."""
-    top = lms_type("lms", key_type.hash, key_type.levels[:1], 1) if key_type.is_lms else key_type
-    top_leaf = int.from_bytes(prefix[:4], "big")
-    if len(prefix) != top.signature_size + top.public_key_size or top_leaf >> top.height:
-        raise KeyFileError(f"the channel's prefix does not suit {key_type}")
-    return channel_leaves(key_type, top_leaf)
-
-
-def _hypertree(key_type: KeyType, secret: bytes, prefix: bytes = b"") -> Hypertree:
-    return Lms(key_type, secret, prefix) if key_type.is_lms else Xmss(key_type, secret)
 
 
 def _check_secret(key_type: KeyType, secret: bytes) -> None:

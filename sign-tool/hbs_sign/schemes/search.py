@@ -13,9 +13,9 @@ from time import monotonic
 from typing import NamedTuple
 
 from ..support.message import Message
+from ..support.parallel import in_order
 from .hashes import Hash
 from .native import Midstate, kernel_name
-from .parallel import in_order
 from .tuning import COUNTER_SIZE, MAX_BITS, Progress, Signature, Tuning
 from .winternitz import Winternitz
 

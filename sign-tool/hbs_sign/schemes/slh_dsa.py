@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, KeyFileError
 from ..support.message import Message
+from ..support.parallel import in_order
 from .hashes import Hash
 from .hypertree import Layer, split_leaf
-from .keytype import KeyType
+from .keytype import MESSAGE_SIZE, KeyType, Level, StatelessType, Work
 from .native import Tree, TreeKind
-from .parallel import in_order
-from .public import PublicKey
 from .tuning import Progress, Signature
-from .winternitz import split_digits
+from .winternitz import Winternitz, split_digits
 from .xmss import addressed_trees, sign_upwards, split_seeds
+
+if TYPE_CHECKING:
+    from .public import PublicKey
 
 #: What pure signing with an empty context puts before the message (algorithm 22).
 PURE = b"\0\0"
@@ -25,11 +28,108 @@ PURE = b"\0\0"
 _FORS_ROOTS = 4
 _FORS_PRF = 6
 
+_SHAPES = {  # FIPS 205, table 2: n, d, h', a, k
+    "128s": (16, 7, 9, 12, 14),
+    "128f": (16, 22, 3, 6, 33),
+    "192s": (24, 7, 9, 14, 17),
+    "192f": (24, 22, 3, 8, 33),
+    "256s": (32, 8, 8, 14, 22),
+    "256f": (32, 17, 4, 9, 35),
+}
+_OID_PREFIX = "2.16.840.1.101.3.4.3"  # RFC 9909
+_FIRST_ARC = 20
 
-def public_key(key_type: KeyType, secret: bytes) -> bytes:
-    """Algorithm 18."""
-    top = addressed_trees(TreeKind.SLH, key_type, secret, 0)[0]
-    return top.public_seed + _open((top, 0)).root
+
+@dataclass(frozen=True, repr=False)
+class SlhDsaType(StatelessType):
+    family = "slh-dsa"
+    scheme = 0x48A4
+    name_forms = "slh-dsa-{sha2,shake}-{128,192,256}{s,f}"
+
+    #: The last arc of the set's OID.
+    arc: int
+    fors_height: int
+    fors_trees: int
+
+    @classmethod
+    @cache
+    def standard(cls) -> dict[str, KeyType]:
+        types: dict[str, KeyType] = {}
+        for hash_name, function in (("sha2", "sha256"), ("shake", "shake_256")):
+            for size, (n, depth, height, *fors) in _SHAPES.items():
+                name = f"slh-dsa-{hash_name}-{size}"
+                levels = (Level(height, Winternitz(n, 4)),) * depth
+                arc = _FIRST_ARC + len(types)
+                types[name] = cls(name, Hash(function, n), levels, depth, arc, *fors)
+        return types
+
+    @classmethod
+    def oids(cls) -> dict[str, str]:
+        return {key_type.oid: name for name, key_type in cls.standard().items()}
+
+    @property
+    def oid(self) -> str:
+        return f"{_OID_PREFIX}.{self.arc}"
+
+    @property
+    def public_key_header(self) -> bytes:
+        return b""
+
+    @property
+    def public_key_size(self) -> int:
+        return 2 * self.n
+
+    @property
+    def signature_size(self) -> int:
+        return self.n + self.fors_trees * (1 + self.fors_height) * self.n + self.layers_size
+
+    @property
+    def secret_size(self) -> int:
+        return 3 * self.n
+
+    @property
+    def parameters(self) -> bytes:
+        return bytes([self.arc])
+
+    def public_key(self, secret: bytes) -> bytes:
+        """Algorithm 18."""
+        top = addressed_trees(TreeKind.SLH, self, secret, 0)[0]
+        return top.public_seed + _open((top, 0)).root
+
+    def sign(
+        self, public: PublicKey, secret: bytes, message: Message, progress: Progress
+    ) -> Signature:
+        return sign(public, secret, message, progress)
+
+    @property
+    def keygen_work(self) -> list[Work]:
+        return [Work(TreeKind.SLH, self.ots, 1 << self.heights[0])]
+
+    @property
+    def signing_work(self) -> list[Work]:
+        fors = Work(TreeKind.FORS, None, self.fors_trees << self.fors_height)
+        return [*self.keygen_work * self.depth, fors]
+
+    @property
+    def sha256_path(self) -> str:
+        return "slh-dsa"
+
+    def verification_blocks(self, steps: float) -> dict[str, float]:
+        """F and H always take one block. Above 128 bits, SHA-512 does all of SHA-2's work but F."""
+        n = self.n
+        wide = self.hash if self.hash.is_shake else Hash(_wide_function(self.hash), n)
+        label = n + 32 if wide.is_shake else 22  # SHA-2: the seed in a midstate, short addresses
+        chains = sum(self.level_steps(steps)) + self.fors_trees
+        rest = (
+            wide.blocks(3 * n + MESSAGE_SIZE)
+            + self.fors_trees * self.fors_height
+            + wide.blocks(label + self.fors_trees * n)
+            + self.depth * wide.blocks(label + self.ots.signature_size)
+            + self.height
+        )
+        if wide == self.hash:
+            return {self.code_path: chains + rest}
+        return {self.code_path: chains, "sha512": rest}
 
 
 def sign(
@@ -42,6 +142,7 @@ def sign(
 ) -> Signature:
     """Algorithm 19 on `framing` and the message. Without `randomness` it is deterministic."""
     key_type = public.type
+    assert isinstance(key_type, SlhDsaType)
     randomizer, digest, message_digest = _hash_message(public, secret, message, framing, randomness)
     fors_leaves, leaf = _split_digest(key_type, digest)
 
@@ -94,13 +195,13 @@ def _fors_hash(fors: Tree, address_type: int, index: int, data: bytes) -> bytes:
     return hash(seed + address + words + data)
 
 
-def _digest_sizes(key_type: KeyType) -> list[int]:
+def _digest_sizes(key_type: SlhDsaType) -> list[int]:
     """The bits of the digest that choose the FORS leaves, the bottom tree, and its leaf."""
     bottom = key_type.heights[-1]
     return [key_type.fors_trees * key_type.fors_height, key_type.height - bottom, bottom]
 
 
-def _split_digest(key_type: KeyType, digest: bytes) -> tuple[list[int], int]:
+def _split_digest(key_type: SlhDsaType, digest: bytes) -> tuple[list[int], int]:
     """The FORS leaves, and the hypertree's leaf."""
     sizes = _digest_sizes(key_type)
     numbers = []
@@ -118,6 +219,7 @@ def _hash_message(
     public: PublicKey, secret: bytes, message: Message, framing: bytes, randomness: bytes | None
 ) -> tuple[bytes, bytes, bytes]:
     """PRF_msg, H_msg and the plain SHA-256. The standard needs two passes over the message."""
+    assert isinstance(public.type, SlhDsaType)
     hash = public.type.hash
     function = _wide_function(hash)
     _, key, seed = split_seeds(secret)

@@ -44,7 +44,7 @@ class Tuning:
 
     def check(self, key_type: KeyType) -> None:
         """Refuse a search that would never end. Call this before taking a leaf."""
-        if self.target_steps is None or self.bits or self.seconds or not key_type.stateful:
+        if self.target_steps is None or self.bits or self.seconds or not key_type.tunable:
             return
         if key_type.ots.chance(self.target_steps) < 2.0**-_MAX_TARGET_BITS:
             raise UsageError(

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hbs_sign.errors import KeyFileError, UsageError, VerificationError
-from hbs_sign.planning import type_of_signature
-from hbs_sign.schemes import PublicKey, parse_type, standard_types
+from hbs_sign.schemes import PublicKey, parse_type, standard_types, types_of_signature
 from hbs_sign.support.message import Message
 from tests.support import vectors
 from tests.support.properties import seeded
@@ -75,7 +74,7 @@ def test_published_keys_and_signatures_are_read(record):
     signature = bytes.fromhex(record["signature"])
     public = PublicKey.from_raw(bytes.fromhex(record["public_key"]), record["scheme"])
     assert public.leaf(signature) == record["index"]
-    assert public.completed(signature).type in type_of_signature(public.scheme, signature)
+    assert public.completed(signature).type in types_of_signature(public.scheme, signature)
 
 
 def test_a_raw_key_names_its_type_where_it_can():
@@ -86,7 +85,7 @@ def test_a_raw_key_names_its_type_where_it_can():
     assert PublicKey.from_raw(xmss.public.raw, "XMSS^MT") == xmss.public
     assert PublicKey.from_raw(slh.public.raw, "SLH-DSA-SHA2-128f").parameters == bytes([21])
     for raw, scheme in [(xmss.public.raw, None), (slh.public.raw, "slh-dsa")]:
-        with pytest.raises(KeyFileError, match="--scheme"):
+        with pytest.raises(KeyFileError, match="`scheme`"):
             PublicKey.from_raw(raw, scheme)
     for raw, scheme in [
         (b"", None),
@@ -108,7 +107,7 @@ def test_a_bare_hss_key_takes_its_lower_levels_from_a_signature():
     assert bare.completed(signature.data) == signer.public
     assert bare.leaf(signature.data) == 5000
     assert bare.steps(Message(DIGEST), signature.data, signature.counter) == signature.steps
-    assert type_of_signature(bare.scheme, signature.data) == [signer.public.type]
+    assert types_of_signature(bare.scheme, signature.data) == [signer.public.type]
 
 
 @pytest.fixture(scope="module", params=[HSS, "lms-sha256-h5-w4", "xmssmt-sha2-20-4-256"])
@@ -131,7 +130,7 @@ def test_a_signature_of_the_wrong_size_or_leaf_is_refused(signed):
 def test_any_damaged_signature_is_read_or_refused_cleanly(signed, at, cut, insert):
     public, data = signed
     damaged = data[:at] + insert + data[at + cut :]
-    for key_type in type_of_signature(public.scheme, damaged):
+    for key_type in types_of_signature(public.scheme, damaged):
         assert key_type.signature_size == len(damaged)
     with contextlib.suppress(VerificationError):
         assert public.steps(Message(DIGEST), damaged) >= 0

@@ -2,29 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 from typing import TypeVar
 
-from ..errors import UsageError
+from .settings import thread_count
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-_MAX_THREADS = 1024
-
-
-def thread_count() -> int:
-    """One thread for each core that this process may use, unless HBS_THREADS says otherwise."""
-    if setting := os.environ.get("HBS_THREADS"):
-        if not (setting.isdecimal() and 1 <= int(setting) <= _MAX_THREADS):
-            raise UsageError(f"HBS_THREADS must be from 1 to {_MAX_THREADS}, not {setting!r}")
-        return int(setting)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def in_order(run: Callable[[Job], Result], jobs: Iterable[Job]) -> Generator[Result, None, None]:
