@@ -14,7 +14,7 @@ manifest:
   projects:
     - name: mcuboot
       remote: mcu-tools
-      revision: v2.2.0
+      revision: v2.4.0
       path: bootloader/mcuboot
     - name: zephyr
       remote: zephyrproject-rtos

@@ -3,12 +3,15 @@
 include(cmake/keys.cmake)
 include(${ZEPHYR_CURRENT_MODULE_DIR}/boards/renode/runner.cmake)
 
+if(CONFIG_MCUBOOT_BOOTUTIL_LIB)
+  include(compat/compat.cmake)
+endif()
+
 if(CONFIG_HBS)
   include(cmake/library.cmake)
 endif()
 
 if(CONFIG_BOOT_HBS)
-  include(cmake/checks.cmake)
   include(cmake/bootloader.cmake)
 endif()
 

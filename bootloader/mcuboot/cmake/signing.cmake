@@ -18,6 +18,21 @@ function(hbs_refuse_stale_version)
   endif()
 endfunction()
 
+# Put in <output> the longest signed image that MCUboot takes in this image's slot, or 0.
+function(hbs_signing_limit output)
+  set(${output} ${CONFIG_HBS_SIGN_MAX_SIZE} PARENT_SCOPE)
+  dt_chosen(linked_for PROPERTY "zephyr,code-partition")
+  separate_arguments(limits UNIX_COMMAND "${CONFIG_HBS_SIGN_MAX_SIZES}")
+  set(number 0)
+  foreach(limit IN LISTS limits)
+    dt_nodelabel(slot NODELABEL slot${number}_partition)
+    if(slot AND slot STREQUAL linked_for)
+      set(${output} ${limit} PARENT_SCOPE)
+    endif()
+    math(EXPR number "${number} + 2")
+  endforeach()
+endfunction()
+
 function(hbs_signing_tasks)
   hbs_find_keys(key "${CONFIG_HBS_SIGN_KEY_FILE}")
   list(LENGTH key count)
@@ -35,10 +50,11 @@ function(hbs_signing_tasks)
   get_property(earlier_commands GLOBAL PROPERTY extra_post_build_commands)
   set_property(GLOBAL PROPERTY extra_post_build_commands "")
   set(IMGTOOL "<imgtool>")
-  if(CONFIG_HBS_SIGN_MAX_SIZE)
+  hbs_signing_limit(limit)
+  if(limit)
     # That limit has the real trailer in it. imgtool would allow for one of 128 sectors.
     string(PREPEND CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS
-      "--max-size ${CONFIG_HBS_SIGN_MAX_SIZE} --max-sectors 1 "
+      "--max-size ${limit} --max-sectors 1 "
     )
   endif()
   if(CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP OR CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP_WITH_REVERT
@@ -50,6 +66,8 @@ function(hbs_signing_tasks)
   endif()
   if("${CONFIG_MCUBOOT_SIGNATURE_KEY_FILE}" STREQUAL "")
     set(CONFIG_MCUBOOT_GENERATE_UNSIGNED_IMAGE y)
+    # Zephyr then does not look for the encryption key either.
+    hbs_find_keys(CONFIG_MCUBOOT_ENCRYPTION_KEY_FILE "${CONFIG_MCUBOOT_ENCRYPTION_KEY_FILE}")
   endif()
   include(${ZEPHYR_BASE}/cmake/mcuboot.cmake)
 

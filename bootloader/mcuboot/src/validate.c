@@ -1,5 +1,6 @@
 /*
- * bootutil_img_validate(): MCUboot's own checks, then the hash-based signature.
+ * bootutil_img_validate(), and the check before the jump. Both only fetch facts from MCUboot and
+ * pass on the answer. <hbs/boot.h> decides.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -11,7 +12,7 @@
 #include <bootutil/image.h>
 #include <flash_map_backend/flash_map_backend.h>
 
-#include <hbs/hbs.h>
+#include <hbs/boot.h>
 
 #include "bootutil_priv.h"
 
@@ -25,7 +26,9 @@ BOOT_LOG_MODULE_DECLARE(mcuboot);
 #error "A hash-based signature covers the SHA-256 hash of the image, which MCUboot must compute"
 #endif
 
-#if defined(HBS_MCUBOOT_V2_2) && defined(MCUBOOT_SWAP_USING_OFFSET) &&                             \
+_Static_assert(sizeof(struct image_header) == HBS_HEADER_SIZE, "the header has changed");
+
+#if defined(HBS_MCUBOOT_HAS_START_OFFSET) && defined(MCUBOOT_SWAP_USING_OFFSET) &&                 \
 	defined(MCUBOOT_SERIAL_RECOVERY)
 #define START_OFFSET_PARAMETER , uint32_t start_offset
 #define START_OFFSET_ARGUMENT  , start_offset
@@ -43,60 +46,47 @@ extern __typeof__(bootutil_img_validate) hbs_mcuboot_img_validate;
 extern const struct hbs_key hbs_keys[];
 extern const size_t hbs_key_count;
 
-/* Reads where MCUboot does: from the copy in RAM if the image was loaded there. */
+static struct hbs_permit permit;
+
+/*
+ * Reads where MCUboot does: from the copy in RAM if the image was loaded there. A signature is read
+ * piece by piece as it is verified, so this is also the place to feed the watchdog.
+ */
 static int read_image(void *context, size_t offset, void *out, size_t size)
 {
 	const struct image_tlv_iter *tlvs = context;
 
+	MCUBOOT_WATCHDOG_FEED();
 	return LOAD_IMAGE_DATA(tlvs->hdr, tlvs->fap, offset, out, size);
 }
 
-/*
- * Whether MCUboot will jump to the bytes that were signed, and not to others that lie where a
- * genuine image expects to be.
- */
-static bool runs_as_signed(const struct image_header *hdr, const struct flash_area *fap)
+static uint32_t slot_kind(int image, const struct flash_area *fap)
 {
 #if defined(MCUBOOT_RAM_LOAD)
-	/* The hash covers the copy in RAM, but the jump follows an earlier read of the flash. */
-	struct image_header hashed;
-
-	(void)LOAD_IMAGE_DATA(hdr, fap, 0, &hashed, sizeof(hashed));
-	/* The single-slot loader clears these flags. */
-	hashed.ih_flags &= hdr->ih_flags | ~ENCRYPTIONFLAGS;
-	if (memcmp(&hashed, hdr, sizeof(hashed)) != 0) {
-		BOOT_LOG_ERR("The image's header changed while it was loaded");
-		return false;
-	}
+	return HBS_SLOT_RAM;
 #elif defined(MCUBOOT_DIRECT_XIP) || defined(MCUBOOT_FIRMWARE_LOADER)
-	/* Copied to the other slot, an image's reset vector would still lead into this one. */
-	if (hdr->ih_load_addr != flash_area_get_off(fap)) {
-		BOOT_LOG_ERR("The image was not signed with --rom-fixed 0x%x",
-			     (unsigned int)flash_area_get_off(fap));
-		return false;
-	}
+	return HBS_SLOT_IN_PLACE;
+#elif defined(MCUBOOT_SINGLE_APPLICATION_SLOT)
+	return HBS_SLOT_PRIMARY;
+#else
+	bool primary = flash_area_get_id(fap) == flash_area_id_from_multi_image_slot(image, 0);
+
+	return primary ? HBS_SLOT_PRIMARY : HBS_SLOT_STAGING;
 #endif
-	return true;
 }
 
-static __attribute__((noinline)) fih_ret check_signature(struct image_tlv_iter *tlvs,
-							 const uint8_t digest[HBS_DIGEST_SIZE])
+static __attribute__((noinline)) fih_ret judge(const struct hbs_candidate *candidate, int image)
 {
-	const struct hbs_source area = {
-		.read = read_image,
-		.context = tlvs,
-		.offset = tlvs->prot_end,
-		.size = tlvs->tlv_end - tlvs->prot_end,
-	};
 	volatile hbs_result result = HBS_ERROR_SIGNATURE;
 	FIH_DECLARE(fih_rc, FIH_FAILURE);
 
-	result = hbs_image_check(hbs_keys, hbs_key_count, digest, &area);
+	/* MCUboot starts the first image, and that one starts any others. */
+	result = hbs_boot_check(hbs_keys, hbs_key_count, candidate, image == 0 ? &permit : NULL);
 
 	/* Success is computed from the result, so skipping the test below does not produce it. */
 	FIH_SET(fih_rc, (FIH_SUCCESS ^ (int)(result ^ HBS_OK)));
 	if (result != HBS_OK) {
-		BOOT_LOG_ERR("Hash-based signature refused: 0x%x", (unsigned int)result);
+		BOOT_LOG_ERR("The image was refused: %s", hbs_result_text(result));
 		FIH_SET(fih_rc, FIH_FAILURE);
 	}
 	FIH_RET(fih_rc);
@@ -106,28 +96,55 @@ fih_ret bootutil_img_validate(struct boot_loader_state *state, struct image_head
 			      const struct flash_area *fap, uint8_t *tmp_buf, uint32_t tmp_buf_sz,
 			      uint8_t *seed, int seed_len, uint8_t *out_hash START_OFFSET_PARAMETER)
 {
+	int image = state == NULL ? 0 : BOOT_CURR_IMG(state);
 	uint8_t digest[HBS_DIGEST_SIZE] = {0};
 	struct image_tlv_iter tlvs;
+	struct hbs_candidate candidate = {
+		.location = {(const uint8_t *)hdr, flash_area_get_device_id(fap),
+			     flash_area_get_off(fap)},
+		.slot_kind = slot_kind(image, fap),
+		.loader_result = (uint32_t)FIH_FAILURE,
+		.loader_success = (uint32_t)FIH_SUCCESS,
+		.digest = digest,
+		.tlvs = {.read = read_image, .context = &tlvs},
+	};
 	FIH_DECLARE(mcuboot_rc, FIH_FAILURE);
 	FIH_DECLARE(fih_rc, FIH_FAILURE);
 
 	FIH_CALL(hbs_mcuboot_img_validate, mcuboot_rc, state, hdr, fap, tmp_buf, tmp_buf_sz, seed,
 		 seed_len, digest START_OFFSET_ARGUMENT);
+	candidate.loader_result = (uint32_t)mcuboot_rc;
 	if (out_hash != NULL) {
 		memcpy(out_hash, digest, sizeof(digest));
 	}
 
-#if defined(MCUBOOT_SWAP_USING_OFFSET)
+#if defined(MCUBOOT_RAM_LOAD)
+	candidate.hashed_header = (const uint8_t *)(IMAGE_RAM_BASE + hdr->ih_load_addr);
+#elif defined(MCUBOOT_SWAP_USING_OFFSET)
 	tlvs.start_off = boot_get_state_secondary_offset(state, fap) + START_OFFSET;
 #endif
-	if (FIH_EQ(mcuboot_rc, FIH_SUCCESS) && runs_as_signed(hdr, fap) &&
-	    bootutil_tlv_iter_begin(&tlvs, hdr, fap, IMAGE_TLV_ANY, false) == 0) {
-		FIH_CALL(check_signature, fih_rc, &tlvs, digest);
+	if (bootutil_tlv_iter_begin(&tlvs, hdr, fap, IMAGE_TLV_ANY, false) == 0) {
+		candidate.tlvs.offset = tlvs.prot_end;
+		candidate.tlvs.size = tlvs.tlv_end - tlvs.prot_end;
 	}
 
-	/* Tested again, so that one skipped branch cannot drop the classical signature. */
-	if (FIH_NOT_EQ(mcuboot_rc, FIH_SUCCESS)) {
-		FIH_SET(fih_rc, FIH_FAILURE);
-	}
+	FIH_CALL(judge, fih_rc, &candidate, image);
 	FIH_RET(fih_rc);
+}
+
+/* jump.h has main() call this. */
+void hbs_mcuboot_require_permit(const struct boot_rsp *response)
+{
+	const struct hbs_location target = {(const uint8_t *)response->br_hdr,
+					    response->br_flash_dev_id, response->br_image_off};
+	volatile hbs_result result = HBS_ERROR_JUMP;
+
+	result = hbs_boot_may_jump(&permit, &target);
+	if (result != HBS_OK) {
+		BOOT_LOG_ERR("The jump was refused: %s", hbs_result_text(result));
+		FIH_PANIC;
+	}
+	/* Tested again, so that one skipped branch does not return. */
+	while (result != HBS_OK) {
+	}
 }

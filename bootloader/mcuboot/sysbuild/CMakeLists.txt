@@ -18,14 +18,14 @@ if(NOT SB_CONFIG_BOOTLOADER_MCUBOOT)
 endif()
 
 if(SB_CONFIG_BOOT_ENCRYPTION)
-  if(SB_CONFIG_BOOT_SIGNATURE_TYPE_NONE)
-    message(FATAL_ERROR "mcuboot-hbs: MCUboot picks its key wrapping by its own signature type, so "
-      "encryption needs hybrid mode. Add SB_CONFIG_BOOT_SIGNATURE_TYPE_ECDSA_P256=y."
-    )
-  elseif(SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP OR SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP_WITH_REVERT
-         OR SB_CONFIG_MCUBOOT_MODE_FIRMWARE_UPDATER)
+  if(SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP OR SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP_WITH_REVERT
+     OR SB_CONFIG_MCUBOOT_MODE_FIRMWARE_UPDATER)
     message(FATAL_ERROR "mcuboot-hbs: in this mode MCUboot runs an image where it lies, so it "
       "cannot be encrypted."
+    )
+  elseif("${SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE}" STREQUAL "")
+    message(FATAL_ERROR "mcuboot-hbs: encryption needs SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE. Make "
+      "the key with `sign-tool keygen -t ecdsa-p256 -k encryption.pem`."
     )
   endif()
 endif()
@@ -33,12 +33,35 @@ endif()
 include(${CMAKE_CURRENT_LIST_DIR}/../cmake/keys.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/partitions.cmake)
 
+# With a key of another kind the build would succeed, and MCUboot could decrypt no update.
+function(hbs_check_encryption_key)
+  if(SB_CONFIG_BOOT_SIGNATURE_TYPE_RSA)
+    set(kind rsa)
+  elseif(SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519)
+    set(kind x25519)
+  else()
+    set(kind ecdsa)
+  endif()
+  hbs_find_keys(key "${SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE}")
+  hbs_sign_tool(public getpub --key "${key}")
+  if(NOT public MATCHES " ${kind}_pub_key")
+    message(FATAL_ERROR "mcuboot-hbs: MCUboot cannot decrypt with ${key}. It takes an rsa-2048 key "
+      "beside RSA signatures, an x25519 key beside Ed25519, and otherwise an ecdsa-p256 key."
+    )
+  endif()
+endfunction()
+
 function(hbs_configure_bootloader key)
   hbs_find_keys(extra_keys "${SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES}")
   string(JOIN "," keys "${key}" ${extra_keys})
   set_config_bool(mcuboot CONFIG_BOOT_HBS y)
   set_config_string(mcuboot CONFIG_BOOT_HBS_KEY_FILES "${keys}")
   set_config_bool(mcuboot CONFIG_HBS_RAMFUNC "${SB_CONFIG_BOOT_HBS_RAMFUNC}")
+  foreach(symbol BOOT_HBS_KEEP_MCUBOOT_SHA256 BOOT_HBS_ALLOW_UNTRIED_MCUBOOT)
+    if(SB_CONFIG_${symbol})
+      set_config_bool(mcuboot CONFIG_${symbol} y)
+    endif()
+  endforeach()
   if(SB_CONFIG_BOOT_HBS_PROFILE_SMALL)
     set_config_bool(mcuboot CONFIG_HBS_PROFILE_SMALL y)
   else()
@@ -55,6 +78,26 @@ function(hbs_configure_bootloader key)
   endforeach()
 endfunction()
 
+# The bootloader is configured first, and works out what fits its slots. Tell the images.
+function(hbs_hand_over_limits)
+  sysbuild_get(limit IMAGE mcuboot VAR HBS_MAX_IMAGE_SIZE CACHE)
+  set_config_int(${DEFAULT_IMAGE} CONFIG_HBS_SIGN_MAX_SIZE ${limit})
+  sysbuild_get(limits IMAGE mcuboot VAR HBS_MAX_IMAGE_SIZES CACHE)
+  set(images ${ARGN})
+  list(REMOVE_ITEM images mcuboot)
+  foreach(image IN LISTS images)
+    set_config_string(${image} CONFIG_HBS_SIGN_MAX_SIZES "${limits}")
+  endforeach()
+
+  # MCUboot's main branch passes these on only to images that a newer Zephyr names for it.
+  sysbuild_get(footer IMAGE mcuboot VAR mcuboot_image_footer_size CACHE)
+  sysbuild_get(update_footer IMAGE mcuboot VAR mcuboot_image_upgrade_footer_size CACHE)
+  math(EXPR footer "${footer}" OUTPUT_FORMAT HEXADECIMAL)
+  math(EXPR update_footer "${update_footer}" OUTPUT_FORMAT HEXADECIMAL)
+  set_config_int(${DEFAULT_IMAGE} CONFIG_ROM_END_OFFSET ${footer})
+  set_config_int(${DEFAULT_IMAGE} CONFIG_MCUBOOT_UPDATE_FOOTER_SIZE ${update_footer})
+endfunction()
+
 function(${SYSBUILD_CURRENT_MODULE_NAME}_pre_cmake)
   cmake_parse_arguments(ARG "" "" "IMAGES" ${ARGN})
 
@@ -67,6 +110,9 @@ function(${SYSBUILD_CURRENT_MODULE_NAME}_pre_cmake)
     hbs_find_keys(key "${SB_CONFIG_BOOT_HBS_KEY_FILE}")
   endif()
   hbs_configure_bootloader("${key}")
+  if(SB_CONFIG_BOOT_ENCRYPTION)
+    hbs_check_encryption_key()
+  endif()
 
   foreach(image IN LISTS ARG_IMAGES)
     hbs_add_partitions(${image})
@@ -92,9 +138,6 @@ function(${SYSBUILD_CURRENT_MODULE_NAME}_post_image_cmake)
   endif()
 
   if(ARG_IMAGE STREQUAL "mcuboot")
-    sysbuild_get(limit IMAGE mcuboot VAR HBS_MAX_IMAGE_SIZE CACHE)
-    if(limit)
-      set_config_int(${DEFAULT_IMAGE} CONFIG_HBS_SIGN_MAX_SIZE ${limit})
-    endif()
+    hbs_hand_over_limits(${ARG_IMAGES})
   endif()
 endfunction()

@@ -27,6 +27,10 @@ elseif(mcuboot_CONFIG_UPDATEABLE_IMAGE_NUMBER EQUAL 2)
   add_overlay(${DEFAULT_IMAGE} two_images)
 endif()
 
+if(mcuboot_CONFIG_BOOT_GO_HOOKS)
+  set(mcuboot_EXTRA_ZEPHYR_MODULES ${EXTRA_ZEPHYR_MODULES} ${APP_DIR}/hooks CACHE INTERNAL "")
+endif()
+
 if(mcuboot_CONFIG_BOOT_FIH_PROFILE_HIGH)
   set(seed ${APP_DIR}/fih_seed)
   set(mcuboot_EXTRA_ZEPHYR_MODULES ${EXTRA_ZEPHYR_MODULES} ${seed} CACHE INTERNAL "")

@@ -16,11 +16,14 @@ tests:
       - SB_CONFIG_MCUBOOT_MODE_OVERWRITE_ONLY=y
       - mcuboot_CONFIG_MCUBOOT_DOWNGRADE_PREVENTION=y
       - mcuboot_CONFIG_BOOT_FIH_PROFILE_LOW=y
+      - mcuboot_CONFIG_BOOT_GO_HOOKS=y
+      - mcuboot_CONFIG_BOOT_HBS_ALLOW_HOOKS=y
     harness_config:
       pytest_root:
         - ../scenarios/test_boot.py
         - ../scenarios/test_overwrite.py
         - ../scenarios/test_downgrade.py
+        - ../scenarios/test_hooks.py
 
   hbs.move.xmss_lto:
     integration_platforms: [frdm_k64f, stm32f4_disco]
@@ -60,10 +63,12 @@ tests:
     integration_platforms: [frdm_k64f]
     extra_args:
       - TEST_KEYS=lms-sha256-192-h10-w4,xmss-sha2-10-256,hss-sha256-h5-w8+h5-w4,slh-dsa-sha2-128s
+      - SB_CONFIG_BOOT_ENCRYPTION=y
     harness_config:
       pytest_root:
         - ../scenarios/test_boot.py
         - ../scenarios/test_keys.py
+        - ../scenarios/test_encryption.py
 
   hbs.scratch.ecdsa_encrypted:
     integration_platforms: [stm32f4_disco]
@@ -88,6 +93,7 @@ tests:
       - TEST_CLASSICAL=ed25519
       - SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519=y
       - SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP=y
+      - SB_CONFIG_BOOT_HBS_KEEP_MCUBOOT_SHA256=y
     harness_config:
       pytest_root:
         - ../scenarios/test_boot.py

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,8 @@ class Build:
         self.application = folder / yaml.safe_load((folder / "domains.yaml").read_text())["default"]
         self.config = read_config(folder / "mcuboot")
         self.bootloader = (folder / "mcuboot" / "zephyr" / "zephyr.bin").read_bytes()
+        cache = (folder / "mcuboot" / "CMakeCache.txt").read_text()
+        self.source = Path(re.search(r"^APPLICATION_SOURCE_DIR:PATH=(.*)", cache, re.M)[1])
         self.keys = [Path(key) for key in self.config["BOOT_HBS_KEY_FILES"].split(",")]
 
         self._nodes = read_devicetree(folder / "mcuboot").label2node

@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 
 RUNNING = re.compile(r"Running version (\S+), (.*)\r\n")
 NOTHING_BOOTABLE = "Unable to find bootable image"
+JUMP_REFUSED = "The jump was refused"
 TRAILER_MAGIC = bytes.fromhex("77c295f360d2ef7f3552500f2cb67980")
 IMAGE_OK = b"\x01" + b"\xff" * 7
 
@@ -116,7 +117,7 @@ class Device:
         if self.build.has("MCUBOOT_SERIAL"):
             # Serial recovery has the UART, so MCUboot logs nothing. It answers SMP instead.
             return self.port.answers()
-        return NOTHING_BOOTABLE in console
+        return NOTHING_BOOTABLE in console or JUMP_REFUSED in console
 
     def _ended(self, version, detail, console):
         logger.debug("console:\n%s", console)

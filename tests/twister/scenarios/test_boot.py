@@ -3,6 +3,12 @@
 import pytest
 from harness import damage
 
+CAUSES = {
+    damage.changed_payload: "wrong hash",
+    damage.changed_signature: "bad signature",
+    damage.stock_image: "unsigned or malformed",
+}
+
 
 def test_boots_the_tuned_build(device, build):
     assert len(damage.value_of(build.output("zephyr.signed.bin"), damage.COUNTER)) == 8
@@ -20,9 +26,17 @@ def test_boots_a_reassembled_image(device, old):
     assert device.boot(damage.join(*damage.split(old))).version == "1.0.0"
 
 
+def assert_refused(device, image, cause=None):
+    boot = device.boot(image)
+    assert boot.version is None
+    # Serial recovery has the UART, so that bootloader logs nothing.
+    if cause and not device.build.has("MCUBOOT_SERIAL"):
+        assert f"The image was refused: {cause}" in boot.console
+
+
 @pytest.mark.parametrize("spoil", damage.FORGERIES + damage.BAD_TLV_AREAS)
 def test_refuses(device, old, spoil):
-    assert device.boot(spoil(old)).version is None
+    assert_refused(device, spoil(old), CAUSES.get(spoil))
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +45,7 @@ def foreign(signer, build):
 
 
 def test_refuses_another_key(device, foreign):
-    assert device.boot(foreign).version is None
+    assert_refused(device, foreign, "untrusted key")
 
 
 def test_refuses_another_key_that_claims_to_be_ours(device, foreign, old):

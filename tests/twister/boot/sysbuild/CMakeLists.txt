@@ -1,7 +1,7 @@
 # Sysbuild's entry point, which first makes the scenario's keys in the build folder.
 #
 # TEST_KEYS       the types of the trusted hash-based keys, with commas; the first signs the build
-# TEST_CLASSICAL  the type of the classical keys, for hybrid mode and encryption
+# TEST_CLASSICAL  the type of the classical key, for hybrid mode
 #
 # SPDX-License-Identifier: Apache-2.0
 
@@ -29,7 +29,7 @@ if(TEST_CLASSICAL)
   string(APPEND settings "SB_CONFIG_BOOT_SIGNATURE_KEY_FILE=\"${key}\"\n")
 endif()
 if(SB_CONFIG_BOOT_ENCRYPTION)
-  make_key(key encryption ${TEST_CLASSICAL})
+  make_key(key encryption ecdsa-p256)
   string(APPEND settings "SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE=\"${key}\"\n")
 endif()
 
