@@ -5,7 +5,7 @@
 
 using System;
 using System.IO;
-using System.Linq;
+using System.Runtime.InteropServices;
 using Antmicro.Renode.Core;
 using Antmicro.Renode.Logging;
 using Antmicro.Renode.Peripherals.Bus;
@@ -79,15 +79,30 @@ namespace Antmicro.Renode.Peripherals.MTD
         // Returns whether the cells now hold `data`.
         protected bool Program(int offset, byte[] data)
         {
-            var result = data.Select((value, i) => (byte)(value & cells[offset + i])).ToArray();
+            var result = new byte[data.Length];
+            for(var i = 0; i < data.Length; i++)
+            {
+                result[i] = (byte)(data[i] & cells[offset + i]);
+            }
             journal?.WriteLine($"program {offset} {Convert.ToHexString(result)}");
-            Store(offset, result);
-            return result.SequenceEqual(data);
+            var segmentOffset = offset % flash.SegmentSize;
+            if(IsErased(offset, data.Length) && segmentOffset + data.Length <= flash.SegmentSize)
+            {
+                // Erased cells hold no code, so skip Renode's slow search for translated blocks.
+                var segment = flash.GetSegment(offset / flash.SegmentSize);
+                Marshal.Copy(result, 0, segment + segmentOffset, data.Length);
+                result.CopyTo(cells, offset);
+            }
+            else
+            {
+                Store(offset, result);
+            }
+            return result.AsSpan().SequenceEqual(data);
         }
 
         protected bool IsErased(int offset, int size)
         {
-            return new ArraySegment<byte>(cells, offset, size).All(value => value == 0xFF);
+            return cells.AsSpan(offset, size).IndexOfAnyExcept((byte)0xFF) < 0;
         }
 
         protected void Violation(string rule)
@@ -199,7 +214,7 @@ namespace Antmicro.Renode.Peripherals.MTD
             {
                 Violation($"the phrase at 0x{address:X} is programmed again without an erase");
             }
-            var phrase = registers.Skip(Fccob + 4).Take(PhraseSize).ToArray();
+            var phrase = registers.AsSpan(Fccob + 4, PhraseSize).ToArray();
             return Program(address, phrase) ? Success : VerifyFailed;
         }
 

@@ -8,12 +8,9 @@ import argparse
 import contextlib
 import fcntl
 import os
-import re
 import select
-import shutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
@@ -21,58 +18,12 @@ import tty
 from collections.abc import Iterator
 from pathlib import Path
 
-from probe import END, EmulatorError, socket_path
+from monitor import Renode, StoppedError
+from probe import END, EmulatorError, receive_until, socket_path
 
 BOARDS = Path(__file__).resolve().parent.parent
-LOG_ENTRY = re.compile(r"\d\d:\d\d:[\d.]+ \[(?P<level>[A-Z]+)\] .*")
-ERROR_MARKS = (
-    "There was an error",
-    "Could not find file",
-    "No such command",
-    "Errors during compilation",
-)
-
-
-class Renode:
-    """A Renode process, driven through its monitor."""
-
-    def __init__(self, folder: Path) -> None:
-        program = shutil.which("renode")
-        if program is None:
-            raise EmulatorError("renode is not on PATH")
-        (folder / "config").write_text(f"[general]\nhistory-path = {folder / 'history'}\n")
-        self.process = subprocess.Popen(
-            [program, "--console", "--disable-gui", "--plain", "--config", folder / "config"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            start_new_session=True,
-            env={**os.environ, "TMPDIR": str(folder)},
-        )
-
-    def run(self, command: str) -> str:
-        """Run a monitor command and return what it printed."""
-        assert self.process.stdin and self.process.stdout
-        # The monitor has no echo command, but it does name a command that it does not know.
-        print(f"{command}\n{END}", file=self.process.stdin, flush=True)
-        lines: list[str] = []
-        for line in map(str.strip, self.process.stdout):
-            if f"No such command or device: {END}" in line:
-                output = "\n".join(lines)
-                if any(mark in output for mark in ERROR_MARKS):
-                    raise EmulatorError(output)
-                return output
-            if entry := LOG_ENTRY.search(line):
-                if entry["level"] == "ERROR":
-                    print(entry[0], file=sys.stderr)
-            elif line and not line.endswith((command, END)):
-                lines.append(line)
-        raise EmulatorError("Renode stopped: " + "\n".join(lines))
-
-    def close(self) -> None:
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+REQUEST_SECONDS = 30
+CHECK_SECONDS = 0.5
 
 
 @contextlib.contextmanager
@@ -94,12 +45,14 @@ def claim(board: str) -> Iterator[socket.socket]:
 
 
 def create_machine(renode: Renode, board: str, serial: Path) -> None:
+    renode.start_log()
     for command in (
-        "logLevel 3",
+        f'include "{BOARDS / "renode" / "Pacer.cs"}"',
         f'include "{BOARDS / "renode" / "FlashControllers.cs"}"',
         f'mach create "{board}"',
         f'machine LoadPlatformDescription "{BOARDS / board / "platform.repl"}"',
-        'emulation SetGlobalQuantum "0.002"',
+        'emulation SetGlobalQuantum "0.005"',
+        "machine KeepPace",
         f'emulation CreateUartPtyTerminal "serial" "{serial}"',
         "connector Connect console serial",
     ):
@@ -120,15 +73,28 @@ def attach_to_stdio(serial: Path) -> None:
         threading.Thread(target=relay, args=ends, daemon=True).start()
 
 
+def answer(connection: socket.socket, renode: Renode) -> None:
+    """Pass on a probe's one command. A reply that lacks the end mark is an error message."""
+    command = receive_until(connection, "\n", REQUEST_SECONDS).strip()
+    if not command:
+        return
+    connection.settimeout(REQUEST_SECONDS)
+    try:
+        connection.sendall((renode.run(command) + END).encode())
+    except EmulatorError as error:
+        with contextlib.suppress(OSError):
+            connection.sendall(str(error).encode())
+        if isinstance(error, StoppedError):
+            raise
+
+
 def serve(listener: socket.socket, renode: Renode) -> None:
-    """Pass on one monitor command for each connection."""
+    """Answer probes until Renode stops. One that stalls or goes away is dropped."""
+    listener.settimeout(CHECK_SECONDS)
     while True:
-        connection, _ = listener.accept()
-        with contextlib.suppress(ConnectionError), connection, connection.makefile("rw") as stream:
-            try:
-                stream.write(renode.run(stream.readline().strip()) + END)
-            except EmulatorError as error:
-                stream.write(str(error))
+        renode.check()
+        with contextlib.suppress(ConnectionError, TimeoutError), listener.accept()[0] as connection:
+            answer(connection, renode)
 
 
 def main() -> None:

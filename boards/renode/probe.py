@@ -11,21 +11,41 @@ from pathlib import Path
 
 END = "endOfReply"
 START_SECONDS = 20
+# The first reply also waits for Renode to start.
+REPLY_SECONDS = 170
 
 
 class EmulatorError(RuntimeError):
     pass
 
 
-def socket_path(board: str) -> Path:
-    """Where the emulator of `board` listens. Each user and each checkout has its own."""
+def receive_until(connection: socket.socket, mark: str, seconds: float) -> str:
+    """Read until `mark` has come or the other end closes. Raises TimeoutError after `seconds`."""
+    deadline = time.monotonic() + seconds
+    received = b""
+    while mark.encode() not in received:
+        if (left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        connection.settimeout(left)
+        if not (data := connection.recv(4096)):
+            break
+        received += data
+    return received.decode(errors="replace")
+
+
+def private_folder() -> Path:
     folder = Path(tempfile.gettempdir()) / f"hbs-renode-{os.getuid()}"
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
     if status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise EmulatorError(f"{folder} is not private to this user")
+    return folder
+
+
+def socket_path(board: str) -> Path:
+    """Where the emulator of `board` listens. Each user and each checkout has its own."""
     checkout = hashlib.sha256(bytes(Path(__file__).resolve())).hexdigest()[:8]
-    return folder / f"{board}-{checkout}.socket"
+    return private_folder() / f"{board}-{checkout}.socket"
 
 
 class Probe:
@@ -36,10 +56,15 @@ class Probe:
 
     def monitor(self, command: str) -> str:
         """Run a command in Renode's monitor and return what it printed."""
-        with self._connect() as connection, connection.makefile("rw") as stream:
+        with self._connect() as connection:
             try:
-                print(command, file=stream, flush=True)
-                reply = stream.read()
+                connection.sendall(f"{command}\n".encode())
+                reply = receive_until(connection, END, REPLY_SECONDS)
+            except TimeoutError:
+                raise EmulatorError(
+                    f"the emulated {self.board} did not answer {command!r} "
+                    f"within {REPLY_SECONDS} seconds"
+                ) from None
             except ConnectionError:
                 reply = ""
         if not reply.endswith(END):
@@ -48,6 +73,7 @@ class Probe:
 
     def is_running(self) -> bool:
         with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(START_SECONDS)
             return connection.connect_ex(str(socket_path(self.board))) == 0
 
     def halt(self) -> None:
@@ -93,6 +119,7 @@ class Probe:
         deadline = time.monotonic() + START_SECONDS
         while time.monotonic() < deadline:
             connection = socket.socket(socket.AF_UNIX)
+            connection.settimeout(START_SECONDS)
             if connection.connect_ex(str(socket_path(self.board))) == 0:
                 return connection
             connection.close()

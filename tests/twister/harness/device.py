@@ -12,6 +12,7 @@ from .port import TIMEOUT
 
 logger = logging.getLogger(__name__)
 
+FLASH_TIMEOUT = 300
 RUNNING = re.compile(r"Running version (\S+), (.*)\r\n")
 NOTHING_BOOTABLE = "Unable to find bootable image"
 JUMP_REFUSED = "The jump was refused"
@@ -42,7 +43,7 @@ class WestFlash:
         self.build = build
 
     def flash_build(self):
-        subprocess.run(self.command, check=True)
+        subprocess.run(self.command, check=True, timeout=FLASH_TIMEOUT)
 
     def flash(self, segments):
         contents = IntelHex()
@@ -52,7 +53,7 @@ class WestFlash:
         contents.write_hex_file(str(path))
         west, flash, *options = self.command
         ours = ["--domain", "mcuboot", "--erase", "--hex-file", path]
-        subprocess.run([west, flash, *ours, *options], check=True)
+        subprocess.run([west, flash, *ours, *options], check=True, timeout=FLASH_TIMEOUT)
 
 
 class DirectFlash(WestFlash):

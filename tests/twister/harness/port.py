@@ -13,7 +13,12 @@ from smpclient.requests.image_management import ImageStatesRead
 from smpclient.requests.os_management import MCUMgrParametersRead
 from smpclient.transport.serial import SMPSerialTransport
 
+# In seconds: for one answer or one start, for a whole upload, and for a sign of life.
 TIMEOUT = 120
+UPLOAD_TIMEOUT = 900
+PING_TIMEOUT = 0.25
+# MCUboot does not report its buffer's size. This much fits its default of eight lines.
+RECOVERY_BUFFER = 512
 
 # Twister logs at the debug level, at which smpclient prints every packet.
 for name in ("smp", "smpclient", "asyncio"):
@@ -35,14 +40,17 @@ def serial_path(device_config):
             program.terminate()
             os.close(master)
             os.close(slave)
+            try:
+                program.wait(TIMEOUT)
+            finally:
+                program.kill()
 
 
 class Port:
     def __init__(self, path, baud):
         self._path = path
         self._loop = asyncio.new_event_loop()
-        self._run = self._loop.run_until_complete
-        self._transport = SMPSerialTransport(baudrate=baud)
+        self._transport = SMPSerialTransport(baudrate=baud, write_timeout=TIMEOUT)
         self._client = SMPClient(self._transport, path, timeout_s=TIMEOUT)
         self._run(self._transport.connect(path, TIMEOUT))
 
@@ -55,7 +63,7 @@ class Port:
         return self._run(self._transport.read_serial()).decode(errors="replace")
 
     def write(self, data):
-        with open(os.open(self._path, os.O_WRONLY | os.O_NOCTTY), "wb") as port:
+        with open(os.open(self._path, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb") as port:
             port.write(data)
 
     def request(self, request):
@@ -65,26 +73,29 @@ class Port:
         return response
 
     def answers(self):
-        """Whether an SMP server answers within a second. A late answer counts at the next call."""
+        """Whether an SMP server answers at once. A late answer counts at the next call."""
 
         async def ask():
             request = MCUMgrParametersRead()
             await self._transport.send(request.BYTES)
             return request.header.sequence
 
-        async def answer(seconds):
-            frame = await asyncio.wait_for(self._transport.receive(), seconds)
+        async def answer():
+            frame = await self._transport.receive()
             return Header.loads(frame[: Header.SIZE]).sequence
+
+        async def drain():
+            last = await ask()
+            while await answer() != last:
+                pass
 
         self._run(ask())
         try:
-            self._run(answer(1))
+            self._run(answer(), PING_TIMEOUT)
         except asyncio.TimeoutError:
             return False
         # Leave no answer on its way, which the next start would take for its own.
-        last = self._run(ask())
-        while self._run(answer(TIMEOUT)) != last:
-            pass
+        self._run(drain())
         return True
 
     def images(self):
@@ -94,9 +105,12 @@ class Port:
     def upload(self, image):
         async def upload():
             parameters = await self._client.request(MCUMgrParametersRead())
-            if success(parameters):
-                self._transport.initialize(parameters.buf_size)
+            size = parameters.buf_size if success(parameters) else RECOVERY_BUFFER
+            self._transport.initialize(size)
             async for _ in self._client.upload(image, first_timeout_s=TIMEOUT):
                 pass
 
-        self._run(upload())
+        self._run(upload(), UPLOAD_TIMEOUT)
+
+    def _run(self, job, seconds=TIMEOUT):
+        return self._loop.run_until_complete(asyncio.wait_for(job, seconds))
