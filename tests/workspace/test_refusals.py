@@ -1,5 +1,6 @@
 """A configuration that would skip verification, or cannot work, stops the build and says why."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,12 @@ ED25519 = "SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519=y"
 ENCRYPTION = "SB_CONFIG_BOOT_ENCRYPTION=y"
 
 
-def refusal(project, *arguments):
-    result = project.build("--sysbuild", "--cmake-only", *arguments, check=False)
+def mcuboot_folder():
+    return Path(run("west", "list", "-f", "{abspath}", "mcuboot").stdout.strip())
+
+
+def refusal(project, *arguments, **board):
+    result = project.build("--sysbuild", "--cmake-only", *arguments, check=False, **board)
     assert result.returncode != 0
     return " ".join(result.stdout.split())
 
@@ -21,7 +26,7 @@ def refusal(project, *arguments):
     [
         (["SB_CONFIG_BOOT_HBS=n"], "nothing would verify its signatures"),
         (["SB_CONFIG_BOOTLOADER_NONE=y"], "without a bootloader"),
-        ([ENCRYPTION], "encryption needs hybrid mode"),
+        ([ENCRYPTION], "encryption needs SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE"),
         ([ENCRYPTION, ED25519, "SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP=y"], "cannot be encrypted"),
         (['SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES="lost.pem"'], "the key lost.pem does not exist"),
         (['SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES="main.c"'], "main.c"),
@@ -56,6 +61,71 @@ def test_hashing_other_bytes_than_those_that_boot(project):
     assert "can hash other bytes" in refusal(project, "--", setting)
 
 
+def test_hashing_on_storage_with_swap_using_offset(project):
+    project.keygen()
+    project.use_key(project.key, "SB_CONFIG_MCUBOOT_MODE_SWAP_USING_OFFSET=y")
+    setting = "-Dmcuboot_CONFIG_BOOT_IMG_HASH_DIRECTLY_ON_STORAGE=y"
+    assert "every update would be refused" in refusal(project, "--", setting)
+
+
+def use_encryption(project, kind):
+    project.keygen()
+    project.sign_tool("keygen", "-t", kind, "-k", project.source / "secret.pem")
+    project.use_key(project.key, ENCRYPTION, 'SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE="secret.pem"')
+
+
+def test_an_encryption_key_of_another_kind(project):
+    use_encryption(project, "x25519")
+    assert "MCUboot cannot decrypt with" in refusal(project)
+
+
+@pytest.mark.parametrize(
+    ("board", "reason"),
+    [("frdm_k64f", "before anything validates it"), ("stm32f4_disco", "does not fit there")],
+)
+def test_serial_recovery_with_encryption(project, board, reason):
+    use_encryption(project, "ecdsa-p256")
+    serial = ["CONFIG_MCUBOOT_SERIAL=y", "CONFIG_BOOT_SERIAL_NO_APPLICATION=y"]
+    project.write("sysbuild/mcuboot.conf", *serial, "CONFIG_BOOT_SERIAL_ENTRANCE_GPIO=n")
+    assert reason in refusal(project, board=board)
+
+
+@pytest.mark.parametrize("board", ["nucleo_h743zi", "nucleo_f429zi"])
+def test_stock_slots_that_no_image_fits(project, board):
+    project.keygen()
+    stock = "SB_CONFIG_BOOT_HBS_BOARD_PARTITIONS=n", "SB_CONFIG_MCUBOOT_MODE_SWAP_USING_MOVE=y"
+    project.use_key(project.key, *stock)
+    assert "no image fits slot0_partition" in refusal(project, board=board)
+
+
+def test_slots_that_cannot_be_swapped(project):
+    project.keygen()
+    project.use_key(project.key)
+    overlay = project.source / "short.overlay"
+    project.write(overlay.name, "&slot1_partition { reg = <0x80000 0x40000>; };")
+    setting = f"-Dmcuboot_EXTRA_DTC_OVERLAY_FILE={overlay}"
+    assert "could never update slot0_partition" in refusal(project, "--", setting)
+    allow = "-Dmcuboot_CONFIG_BOOT_HBS_ALLOW_NO_UPDATES=y"
+    project.build("--sysbuild", "--cmake-only", "--", setting, allow)
+
+
+def test_an_mcuboot_from_the_future(project, tmp_path):
+    """A copy of the real one, with a higher version and a hook that nobody has seen."""
+    future = tmp_path / "mcuboot"
+    shutil.copytree(mcuboot_folder(), future, ignore=shutil.ignore_patterns(".git", "sim", "docs"))
+    version = future / "boot/zephyr/VERSION"
+    version.write_text(version.read_text().replace("VERSION_MAJOR = 2", "VERSION_MAJOR = 9"))
+    with (future / "boot/zephyr/Kconfig").open("a") as kconfig:
+        kconfig.write("\nconfig BOOT_NOVEL_HOOKS\n\tdef_bool y\n")
+    module = f"-DEXTRA_ZEPHYR_MODULES={future}"
+
+    project.keygen()
+    project.use_key(project.key)
+    assert "the newest that this module was run with" in refusal(project, "--", module)
+    project.use_key(project.key, "SB_CONFIG_BOOT_HBS_ALLOW_UNTRIED_MCUBOOT=y")
+    assert "CONFIG_BOOT_NOVEL_HOOKS lets a hook" in refusal(project, "-p", "always", "--", module)
+
+
 def test_loading_an_image_over_the_bootloader(project):
     project.keygen()
     project.use_key(project.key, "SB_CONFIG_MCUBOOT_MODE_RAM_LOAD=y")
@@ -65,9 +135,8 @@ def test_loading_an_image_over_the_bootloader(project):
 
 
 def test_a_signature_that_swap_using_offset_would_cut_off(project):
-    mcuboot = Path(run("west", "list", "-f", "{abspath}", "mcuboot").stdout.strip())
-    if (mcuboot / "boot/bootutil/src/bootutil_img_hash.c").exists():  # new in v2.3
-        pytest.skip("only MCUboot v2.2 has this fault")
+    if "unprotected_tlv_size" in (mcuboot_folder() / "boot/bootutil/src/swap_misc.c").read_text():
+        pytest.skip("this MCUboot swaps the whole TLV area")
     project.sign_tool("keygen", "-t", "slh-dsa-sha2-128s", "-k", project.key)
     project.use_key(project.key, "SB_CONFIG_MCUBOOT_MODE_SWAP_USING_OFFSET=y")
     assert "cuts off what exceeds one sector" in refusal(project)
