@@ -13,16 +13,29 @@ if TYPE_CHECKING:
     from .image.checking import VerifiedImage
     from .image.options import ImageOptions
     from .keys.result import SignResult
+    from .ledger.log import LogLine
+    from .ledger.status import KeyStatus
+    from .ledger.transfer import Transfer
     from .operations.api import (
         attach_signature,
         export_public_key,
         generate_key,
         image_digest,
-        remaining_signatures,
         sign_file,
         sign_image,
         verify_file,
         verify_image,
+    )
+    from .operations.audit import AuditFailedError, AuditReport, Finding, LogSummary, audit_releases
+    from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
+    from .operations.transfers import (
+        delegate_channel,
+        import_key,
+        merge_export,
+        move_key,
+        recover_key,
+        retire_key,
+        split_key,
     )
     from .schemes import Tuning
 else:
@@ -47,11 +60,30 @@ _MODULES = {
         "export_public_key",
         "generate_key",
         "image_digest",
-        "remaining_signatures",
         "sign_file",
         "sign_image",
         "verify_file",
         "verify_image",
+    ),
+    "ledger.log": ("LogLine",),
+    "ledger.status": ("KeyStatus",),
+    "ledger.transfer": ("Transfer",),
+    "operations.audit": (
+        "AuditFailedError",
+        "AuditReport",
+        "Finding",
+        "LogSummary",
+        "audit_releases",
+    ),
+    "operations.reporting": ("KeyLog", "key_status", "read_log", "remaining_signatures"),
+    "operations.transfers": (
+        "delegate_channel",
+        "import_key",
+        "merge_export",
+        "move_key",
+        "recover_key",
+        "retire_key",
+        "split_key",
     ),
     "schemes": ("Tuning",),
     "keys.result": ("SignResult",),
@@ -59,19 +91,37 @@ _MODULES = {
 
 __version__ = "0.1.0"
 __all__ = [
+    "AuditFailedError",
+    "AuditReport",
+    "Finding",
     "ImageOptions",
+    "KeyLog",
+    "KeyStatus",
+    "LogLine",
+    "LogSummary",
     "SignResult",
     "SignToolError",
+    "Transfer",
     "Tuning",
     "VerificationError",
     "VerifiedImage",
     "attach_signature",
+    "audit_releases",
+    "delegate_channel",
     "export_public_key",
     "generate_key",
     "image_digest",
+    "import_key",
+    "key_status",
+    "merge_export",
+    "move_key",
+    "read_log",
+    "recover_key",
     "remaining_signatures",
+    "retire_key",
     "sign_file",
     "sign_image",
+    "split_key",
     "verify_file",
     "verify_image",
 ]

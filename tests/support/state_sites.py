@@ -11,7 +11,10 @@ from unittest import mock
 import hbs_sign
 from hbs_sign import schemes
 from hbs_sign.keys.keyfile import read_key
-from hbs_sign.ledger.service import create_key, open_key
+from hbs_sign.ledger import signing
+from hbs_sign.ledger.creation import create_key
+from hbs_sign.ledger.openkey import OpenKey
+from hbs_sign.ledger.status import read_status
 from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support import tool
@@ -67,12 +70,14 @@ class Site:
 
     @contextlib.contextmanager
     def open(self, **options):
-        with self.here(), open_key(self.key, state=self.state, **options) as key:
+        with self.here(), OpenKey(self.key, state=self.state, **options) as key:
             yield key
 
     def sign(self, message=None, tuning=None, **options):
         with self.open() as key:
-            return key.sign(Message(message or fresh_message()), tuning or Tuning(), **options)
+            return signing.sign(
+                key, Message(message or fresh_message()), tuning or Tuning(), **options
+            )
 
     def leaf(self):
         """Sign something new, and say which leaf it took."""
@@ -90,7 +95,7 @@ class Site:
 
     def status(self):
         with self.open() as key:
-            return key.status()
+            return read_status(key)
 
     def free(self):
         return {leaf for first, last in self.status().free for leaf in range(first, last + 1)}

@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import replace
 
-from hbs_sign.ledger.handle import KeyHandle
+from hbs_sign.ledger.openkey import OpenKey
 from tests.support.state_sites import Site
 from tools.rigs.backends import BACKENDS, scratch
 
@@ -21,11 +21,11 @@ LIMIT = 1.2
 def fill(site, rows):
     """Pad the ledger with copies of one real signature's records, under new leaves and digests."""
     site.sign()
-    with site.here(), KeyHandle(site.key, state=site.state) as handle:
-        with handle.ledger.reading() as view:
+    with site.here(), OpenKey(site.key, state=site.state) as opened:
+        with opened.ledger.reading() as view:
             entries = [view.table.record(number).entry for number in (2, 3)]
         for done in range(view.head.number, rows, BATCH):
-            with handle.ledger.changing(handle.log_key) as change:
+            with opened.ledger.changing(opened.log_key) as change:
                 for _ in range(0, min(BATCH, rows - done), len(entries)):
                     append_copies(change, entries)
 

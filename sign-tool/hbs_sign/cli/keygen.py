@@ -102,7 +102,7 @@ def keygen(
             common.print_json({"key": key, "key_type": type_name, "protected": bool(passphrase)})
         return
 
-    from ..ledger.service import create_key
+    from ..ledger.creation import create_key
 
     with common.progress_bar() as progress:
         public = create_key(

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import AuditError, UsageError
 from .common import (
     FILE,
     examples,
@@ -27,7 +25,8 @@ from .common import (
 from .passphrase import PASSPHRASE_VARIABLE
 
 if TYPE_CHECKING:
-    from ..ledger.log import Line
+    from ..ledger.log import LogLine
+    from ..operations.audit import AuditReport
 
 
 @click.command(epilog=examples("status -k product.key", "status -k product.key --json"))
@@ -36,12 +35,10 @@ if TYPE_CHECKING:
 @json_option
 def status(key: Path, state: str | None, as_json: bool) -> None:
     """Show how many signatures a key has left."""
-    from ..ledger.handle import KeyHandle
-    from ..ledger.status import read_status
+    from ..operations.reporting import key_status
     from ..support.ranges import Leaves
 
-    with KeyHandle(key, state=state) as handle:
-        found = read_status(handle)
+    found = key_status(key, state=state)
     warn(*found.warnings)
     if as_json:
         print_json(asdict(found))
@@ -75,25 +72,17 @@ def status(key: Path, state: str | None, as_json: bool) -> None:
 @json_option
 def log(key: Path, scheme: str | None, state: str | None, last: int | None, as_json: bool) -> None:
     """Show what became of each leaf: when, who, where, what, and with which outcome."""
-    from ..keys.keyfile import is_key_file, read_key
-    from ..keys.pubkey import load_public
-    from ..ledger.ledger import read_log
-    from ..ledger.log import lines, open_logs
+    from ..operations.reporting import read_log
 
-    with open_logs(key, load_public(key, scheme), [state] if state else []) as stores:
-        if not stores:
-            raise UsageError("with a public key, name the ledger with --state")
-        if is_key_file(key):  # not the channels that share its database
-            stores = [store for store in stores if store.key_id == read_key(key).id] or stores
-        found = [line for store in stores for line in lines(read_log(store))][-(last or 0) :]
+    found = read_log(key, state=state, last=last, scheme=scheme)
     if as_json:
-        print_json({"log": [asdict(line) for line in found]})
+        print_json(asdict(found))
         return
-    for line in found:
+    for line in found.log:
         click.echo(_describe(line))
 
 
-def _describe(line: Line) -> str:
+def _describe(line: LogLine) -> str:
     from ..support.ranges import Leaves
 
     details = line.details
@@ -154,29 +143,31 @@ def audit(
     The public key is enough. With the private key, and its passphrase in a file or the
     environment, the audit also proves that only the key's holders wrote the log.
     """
-    from ..keys.pubkey import load_public
-    from ..ledger.stores.store import STATE_VARIABLE
-    from ..operations.audit import run_audit
+    from ..operations.audit import AuditFailedError, audit_releases
 
-    if not states and os.environ.get(STATE_VARIABLE):
-        states = (os.environ[STATE_VARIABLE],)
     has_passphrase = passphrase_file or os.environ.get(PASSPHRASE_VARIABLE)
     passphrase = passphrase_source(passphrase_file) if has_passphrase else None
-    report = run_audit(key, load_public(key, scheme), states, images, heads, passphrase)
+    try:
+        report = audit_releases(
+            key, images, states=states, heads=heads, scheme=scheme, passphrase=passphrase
+        )
+    except AuditFailedError as error:
+        _show_audit(error.report, as_json)
+        raise
+    _show_audit(report, as_json)
+
+
+def _show_audit(report: AuditReport, as_json: bool) -> None:
     if as_json:
         print_json(asdict(report))
-    else:
-        for checked in report.logs:
-            proof = "hash chain and seals" if checked.sealed else "hash chain only"
-            summary = f"{checked.records} records ({proof}), head {checked.head}"
-            click.echo(f"Log {checked.ledger}: {summary if checked.head else 'broken'}")
-        against = "" if report.logs else ", against each other only"
-        click.echo(f"Images checked: {report.images}{against}")
-        for finding in report.findings:
-            click.echo(f"{finding.kind.upper()}: {finding.text}")
-        if not report.findings:
-            click.echo("No problem found.")
-    if report.findings:
-        counts = Counter(finding.kind for finding in report.findings)
-        found = ", ".join(f"{count} {kind}" for kind, count in sorted(counts.items()))
-        raise AuditError(f"the audit failed, with these findings: {found}")
+        return
+    for checked in report.logs:
+        proof = "hash chain and seals" if checked.sealed else "hash chain only"
+        summary = f"{checked.records} records ({proof}), head {checked.head}"
+        click.echo(f"Log {checked.ledger}: {summary if checked.head else 'broken'}")
+    against = "" if report.logs else ", against each other only"
+    click.echo(f"Images checked: {report.images}{against}")
+    for finding in report.findings:
+        click.echo(f"{finding.kind.upper()}: {finding.text}")
+    if not report.findings:
+        click.echo("No problem found.")

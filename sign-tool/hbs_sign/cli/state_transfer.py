@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import UsageError
 from .common import (
     FILE,
     examples,
@@ -26,7 +26,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..ledger.handle import KeyHandle
+    from ..ledger.confirming import Confirm
     from ..ledger.transfer import Transfer
 
 _output_option = click.option(
@@ -49,28 +49,27 @@ def _key_options(command: Callable[..., None]) -> Callable[..., None]:
     return key_option(state_option(passphrase_option(json_option(command))))
 
 
-def _open(options: dict[str, Any]) -> KeyHandle:
-    from ..ledger.handle import KeyHandle
-
+def _key_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Those options, as the keyword arguments that every operation here has."""
     passphrase = passphrase_source(options["passphrase_file"])
-    return KeyHandle(options["key"], passphrase=passphrase, state=options["state"])
+    return {"key": options["key"], "state": options["state"], "passphrase": passphrase}
 
 
 def _show(verb: str, done: Transfer, options: dict[str, Any]) -> None:
+    from ..support.ranges import Leaves
+
     warn(*done.warnings)
     if options["as_json"]:
-        print_json({**vars(done), "leaves": done.leaves.to_json(), "count": done.leaves.count})
+        print_json(asdict(done))
         return
-    leaves = f"{done.leaves.count} leaves ({done.leaves})"
+    leaves = f"{done.count} leaves ({Leaves.from_json(done.leaves)})"
     print_fields({verb: leaves, "Export": done.export, "Remaining": done.remaining})
 
 
-def _confirm(yes: bool, question: str) -> None:
-    if yes:
-        return
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise UsageError(f"{question} Confirm with --yes")
-    click.confirm(question, abort=True, err=True)
+def _confirm(yes: bool) -> Confirm:
+    if yes or not (sys.stdin and sys.stdin.isatty()):
+        return yes
+    return lambda question: click.confirm(question, abort=True, err=True)
 
 
 @click.command(epilog=examples("split -k product.key --leaves 4096 -o reserve.export"))
@@ -80,10 +79,10 @@ def _confirm(yes: bool, question: str) -> None:
 @_resume_option
 def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
     """Give up the highest free leaves, for a second site or a cold backup."""
-    from ..ledger import exporting
+    from ..operations.transfers import split_key
 
-    with _open(options) as handle:
-        _show("Exported", exporting.split(handle, output, leaves, resume=resume), options)
+    done = split_key(output=output, leaves=leaves, resume=resume, **_key_arguments(options))
+    _show("Exported", done, options)
 
 
 @click.command(epilog=examples("move -k product.key -o product.export"))
@@ -92,10 +91,9 @@ def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
 @_resume_option
 def move(output: Path, resume: bool, **options: Any) -> None:
     """Export a key with all its leaves and its log. It stops signing here."""
-    from ..ledger import exporting
+    from ..operations.transfers import move_key
 
-    with _open(options) as handle:
-        _show("Exported", exporting.move(handle, output, resume=resume), options)
+    _show("Exported", move_key(output=output, resume=resume, **_key_arguments(options)), options)
 
 
 @click.command(epilog=examples("delegate -k root.key --name sensors -o sensors.export"))
@@ -120,7 +118,7 @@ def delegate(
     Its holder imports it and signs under the root's public key. A device trusts every channel of
     its root.
     """
-    from ..ledger import exporting
+    from ..operations.transfers import delegate_channel
 
     passphrase = None
     if channel_passphrase_file:
@@ -129,9 +127,14 @@ def delegate(
         prompt = "Enter the channel's passphrase"
         typed = click.prompt(prompt, hide_input=True, confirmation_prompt=True, err=True)
         passphrase = typed.encode(errors="surrogateescape")
-    with _open(options) as handle, progress_bar() as progress:
-        done = exporting.delegate(
-            handle, output, name, passphrase=passphrase, resume=resume, progress=progress
+    with progress_bar() as progress:
+        done = delegate_channel(
+            output=output,
+            name=name,
+            channel_passphrase=passphrase,
+            resume=resume,
+            progress=progress,
+            **_key_arguments(options),
         )
     _show("Delegated", done, options)
 
@@ -149,21 +152,12 @@ def delegate(
 @click.argument("export", type=FILE)
 def import_(witness: str | None, dry_run: bool, export: Path, **options: Any) -> None:
     """Make a key and its ledger from an EXPORT. An export can be taken only once."""
-    from ..ledger import importing
-    from ..ledger.exports import ExportFile
+    from ..operations.transfers import import_key
 
-    source, passphrase = ExportFile(export), passphrase_source(options["passphrase_file"])
-    if dry_run:
-        _show("Holds", importing.rehearse(source, passphrase), options)
-        return
-    done = importing.import_key(
-        options["key"],
-        source,
-        passphrase=passphrase,
-        state=options["state"],
-        witness=witness or "user",
+    done = import_key(
+        export=export, witness=witness or "user", dry_run=dry_run, **_key_arguments(options)
     )
-    _show("Imported", done, options)
+    _show("Holds" if dry_run else "Imported", done, options)
 
 
 @click.command(epilog=examples("merge -k product.key reserve.export"))
@@ -171,11 +165,9 @@ def import_(witness: str | None, dry_run: bool, export: Path, **options: Any) ->
 @click.argument("export", type=FILE)
 def merge(export: Path, **options: Any) -> None:
     """Add the leaves of an EXPORT, and its log, to the key's ledger."""
-    from ..ledger import importing
-    from ..ledger.exports import ExportFile
+    from ..operations.transfers import merge_export
 
-    with _open(options) as handle:
-        _show("Merged", importing.merge(handle, ExportFile(export)), options)
+    _show("Merged", merge_export(export=export, **_key_arguments(options)), options)
 
 
 @click.command(
@@ -210,27 +202,16 @@ def recover(
     --skip is the last resort. It is safe only if no other copy of the ledger will sign again, and
     if since this copy was made at most N leaves were taken and none were exported.
     """
-    from ..ledger import recovery
-    from ..ledger.exports import ExportFile
+    from ..operations.transfers import recover_key
 
-    if (export is not None) + from_witness + (skip is not None) != 1:
-        raise UsageError("give one of EXPORT, --from-witness and --skip")
-    if from_witness and witness:
-        raise UsageError("--from-witness keeps the witness that the ledger had")
-    with _open(options) as handle:
-        if export is not None:
-            done = recovery.recover_from_export(
-                handle, ExportFile(export), witness, even_if_sound=yes
-            )
-        elif skip is None:
-            done = recovery.recover_from_witness(handle)
-        else:
-            _confirm(
-                yes,
-                f"Is every other copy of this ledger gone for good, having taken at most {skip} "
-                "more leaves and exported none?",
-            )
-            done = recovery.recover_by_skipping(handle, skip, witness)
+    done = recover_key(
+        export=export,
+        from_witness=from_witness,
+        skip=skip,
+        witness=witness,
+        confirm=_confirm(yes),
+        **_key_arguments(options),
+    )
     _show("Recovered", done, options)
 
 
@@ -240,8 +221,7 @@ def recover(
 @_yes_option
 def retire(reason: str | None, yes: bool, **options: Any) -> None:
     """Give up a key's remaining leaves for good. Devices go on trusting it."""
-    from ..ledger import retiring
+    from ..operations.transfers import retire_key
 
-    with _open(options) as handle:
-        _confirm(yes, f"Retire {options['key']}, so that it never signs again?")
-        _show("Given up", retiring.retire(handle, reason), options)
+    done = retire_key(reason=reason, confirm=_confirm(yes), **_key_arguments(options))
+    _show("Given up", done, options)

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from ..errors import KeyFileError, UsageError
 from ..schemes import PublicKey, channel_leaves, parse_type
-from ..support.document import KEY_KINDS, Fields, Format, canonical, kind_of, optional, typed
+from ..support.document import KEY_KINDS, Fields, Format, Hex, canonical, kind_of, validated
 from ..support.inputs import as_text, read_limited
 from ..support.ranges import Leaves
+from ..support.wording import command
 from .secret import Secret
 
-FORMAT = Format("private key", 1, KeyFileError, "; a backup of this file alone is safe to restore")
+FORMAT = Format(
+    "private key", 1, KeyFileError, lambda: "a backup of this file alone is safe to restore"
+)
 EXPORT_KIND = "export"
 
 
@@ -26,6 +29,24 @@ class Channel:
     top_leaf: int
     # The top tree's signature of the channel's public key, and that key.
     prefix: bytes
+
+
+@dataclass(frozen=True)
+class _StoredChannel:
+    name: str
+    top_leaf: int
+    prefix: Hex
+
+
+@dataclass(frozen=True)
+class _StoredKey:
+    type: str
+    public_key: Hex
+    release: bool
+    development: bool
+    compact: bool
+    channel: _StoredChannel | None
+    secret: Fields = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -62,24 +83,19 @@ class KeyFile:
     @classmethod
     def from_json(cls, fields: Fields, name: object) -> KeyFile:
         with FORMAT.reading(name):
+            stored = validated(fields, _StoredKey)
             try:
-                key_type = parse_type(typed(fields["type"], str))
+                key_type = parse_type(stored.type)
             except UsageError:
                 raise KeyFileError(f"{name} has a key type that this sign-tool lacks") from None
-            channel = optional(fields["channel"], dict)
+            part = stored.channel
             key = cls(
-                PublicKey(key_type, bytes.fromhex(fields["public_key"])),
-                release=typed(fields["release"], bool),
-                development=typed(fields["development"], bool),
-                compact=typed(fields["compact"], bool),
-                channel=None
-                if channel is None
-                else Channel(
-                    typed(channel["name"], str),
-                    typed(channel["top_leaf"], int),
-                    bytes.fromhex(channel["prefix"]),
-                ),
-                secret=Secret.from_json(fields["secret"]),
+                PublicKey(key_type, bytes(stored.public_key)),
+                release=stored.release,
+                development=stored.development,
+                compact=stored.compact,
+                channel=Channel(part.name, part.top_leaf, bytes(part.prefix)) if part else None,
+                secret=Secret.from_json(stored.secret),
             )
             top_leaves = range(1 << key_type.levels[0].height if key_type.depth > 1 else 0)
             if key.channel and (key_type.family != "hss" or key.channel.top_leaf not in top_leaves):
@@ -116,7 +132,8 @@ def read_key(path: str | os.PathLike[str]) -> KeyFile:
     path = Path(path)
     kind = kind_of(path)
     if kind == EXPORT_KIND:
-        raise KeyFileError(f"{path} is an export, not a key; see `sign-tool import --help`")
+        way = command("import --help", "import_key")
+        raise KeyFileError(f"{path} is an export, not a key; see {way}")
     text = as_text(read_limited(path, error=KeyFileError))
     if kind != FORMAT.kind:
         raise KeyFileError(f"{path} is not a hash-based private key, which this needs")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..errors import KeyFileError, UsageError
-from ..support.document import Fields, optional, typed
+from ..support.document import Fields, Hex, validated
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -80,10 +80,23 @@ class Secret:
 
     @classmethod
     def from_json(cls, fields: Fields) -> Secret:
-        data, scrypt = bytes.fromhex(fields["data"]), optional(fields["scrypt"], dict)
+        stored = validated(fields, _StoredSecret)
+        data, scrypt = bytes(stored.data), stored.scrypt
         if scrypt is None:
             return cls(data)
-        log_n, p = typed(scrypt["log_n"], int), typed(scrypt["p"], int)
-        if not (1 <= log_n <= _MAX_LOG_N and 1 <= p <= _MAX_P):
+        if not (1 <= scrypt.log_n <= _MAX_LOG_N and 1 <= scrypt.p <= _MAX_P):
             raise ValueError("the cost is out of bounds")
-        return cls(data, Stretching(bytes.fromhex(scrypt["salt"]), log_n, p))
+        return cls(data, Stretching(bytes(scrypt.salt), scrypt.log_n, scrypt.p))
+
+
+@dataclass(frozen=True)
+class _StoredStretching:
+    salt: Hex
+    log_n: int
+    p: int
+
+
+@dataclass(frozen=True)
+class _StoredSecret:
+    data: Hex = field(repr=False)
+    scrypt: _StoredStretching | None

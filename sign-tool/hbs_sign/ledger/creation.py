@@ -18,27 +18,29 @@ from ..keys.cachefile import CacheFile
 from ..keys.keyfile import KeyFile
 from ..keys.secret import Secret
 from ..schemes import KeyType, Progress, PublicKey, generate, parse_type
+from ..support.arguments import StrPath
 from ..support.document import Format
 from ..support.files import beside, check_writable, discard, sync_directory, write_atomically
 from ..support.locks import locked
+from ..support.wording import option
 from . import host
-from .handle import KeyHandle, Location, cache_of
-from .ledger import Change, read_head
+from .openkey import OpenKey, cache_of
 from .records import Entry, Event
 from .stores.table import DamagedLedgerError, ForeignLedgerError
+from .transactions import Change, read_head
 
-_PARTIAL = Format("partial key", 1, KeyFileError, "; delete it to start again")
+_PARTIAL = Format("partial key", 1, KeyFileError, lambda: "delete it to start again")
 
 
 def create_key(
-    path: Location,
+    path: StrPath,
     type: KeyType | str,
     *,
     passphrase: bytes | None = None,
     release: bool = False,
     development: bool = False,
     compact: bool = False,
-    state: Location | None = None,
+    state: StrPath | None = None,
     witness: str = "user",
     progress: Progress | None = None,
 ) -> PublicKey:
@@ -54,7 +56,7 @@ def create_key(
             stack.enter_context(locked(beside(target, ".keygen-lock")))
         check_writable(path, overwrite=False)
         seed = _Seed(beside(target, ".partial"), key_type, passphrase)
-        with KeyHandle(target, state=state, key=draft) as place:
+        with OpenKey(target, state=state, key=draft) as place:
             _check_place(place, witness)
             occupied = next((p for p in place.ledger.store.paths[:1] if _has_content(p)), None)
         # With its own ledger in place a seed needs no ticket: only the key file is left to write.
@@ -66,16 +68,16 @@ def create_key(
 
         public = generate(key_type, secret, CacheFile(cache_of(target)), progress, compact=compact)
         key = replace(draft, public=public).with_secret(secret, passphrase)
-        with KeyHandle(target, state=state, key=key) as handle:
-            handle.secret = secret
-            _start_ledger(handle, witness, may_start)
+        with OpenKey(target, state=state, key=key) as opened:
+            opened.secret = secret
+            _start_ledger(opened, witness, may_start)
         seed.withdraw_ticket()
         write_atomically(target, key.encode(), mode=0o600, overwrite=False)
         discard(seed.path)
     return public
 
 
-def _check_place(place: KeyHandle, witness: str) -> None:
+def _check_place(place: OpenKey, witness: str) -> None:
     """Find out what would stop the ledger being made, before hours go into the tree."""
     place.check_witness(witness)
     place.ledger.check_locking()
@@ -101,27 +103,28 @@ def _ledger_in_the_way(location: object) -> OutputError:
     )
 
 
-def _refuse_second_ledger(handle: KeyHandle, change: Change) -> None:
+def _refuse_second_ledger(opened: OpenKey, change: Change) -> None:
     for seen in change.witness.ledgers.values():
-        if seen.location != handle.ledger.store.location:
+        if seen.location != opened.ledger.store.location:
             raise StateError(
                 f"an interrupted keygen began this key's ledger at {seen.location}; give that as "
-                f"--state to go on, or delete {beside(handle.path, '.partial')} to start again"
+                f"{option('--state')} to go on, or delete {beside(opened.path, '.partial')} to "
+                "start again"
             )
 
 
-def _start_ledger(handle: KeyHandle, witness: str, may_start: bool) -> None:
-    key = handle.key
+def _start_ledger(opened: OpenKey, witness: str, may_start: bool) -> None:
+    key = opened.key
     try:
-        with handle.ledger.starting(handle.log_key) as change:
+        with opened.ledger.starting(opened.log_key) as change:
             if change.head is None:  # else an interrupted run came this far
                 if not may_start:
-                    raise _ledger_in_the_way(handle.ledger.store.location)
-                _refuse_second_ledger(handle, change)
-                state = handle.new_state(os.urandom(16).hex(), key.leaves, witness)
-                change.start(Entry(Event.CREATED, {"type": key.public.type.name}), state)
+                    raise _ledger_in_the_way(opened.ledger.store.location)
+                _refuse_second_ledger(opened, change)
+                state = opened.new_state(os.urandom(16).hex(), key.leaves, witness)
+                change.start(Entry.now(Event.CREATED, {"type": key.public.type.name}), state)
     except (DamagedLedgerError, ForeignLedgerError):
-        raise _ledger_in_the_way(handle.ledger.store.location) from None
+        raise _ledger_in_the_way(opened.ledger.store.location) from None
 
 
 @dataclass(frozen=True)

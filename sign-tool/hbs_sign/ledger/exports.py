@@ -13,17 +13,16 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from ..errors import InputError, OutputError
 from ..keys.keyfile import EXPORT_KIND, KeyFile
 from ..keys.keyfile import FORMAT as KEY_FORMAT
-from ..support.document import Fields, Format, canonical, kind_of, typed
+from ..support.document import Fields, Format, canonical, kind_of, validated
 from ..support.files import sync_file
 from ..support.inputs import SMALL_FILE_LIMIT
 from ..support.ranges import Leaves
 from .records import Entry
-
-KINDS = ("split", "move", "channel")
 
 _FORMAT = Format(EXPORT_KIND, 1, InputError)
 _LINE_LIMIT = SMALL_FILE_LIMIT
@@ -55,6 +54,17 @@ class Export:
             "leaves": self.leaves.to_json(),
             "used": self.used.to_json(),
         }
+
+
+@dataclass(frozen=True)
+class _StoredHeader:
+    id: str
+    kind: Literal["split", "move", "channel"]
+    leaves: Leaves
+    used: Leaves
+    entry_count: int
+    entry_hash: str
+    seal: str
 
 
 def entry_line(entry: Entry) -> bytes:
@@ -121,16 +131,8 @@ class ExportFile:
         fields = _FORMAT.decode(line, self.path)
         with _FORMAT.reading(self.path):
             name = f"in {self.path}"
-            export = Export(
-                id=typed(fields["id"], str),
-                kind=KINDS[KINDS.index(fields["kind"])],
-                key=KeyFile.from_json(KEY_FORMAT.unwrap(fields["key"], name), name),
-                leaves=Leaves.from_json(fields["leaves"]),
-                used=Leaves.from_json(fields["used"]),
-                entry_count=typed(fields["entry_count"], int),
-                entry_hash=typed(fields["entry_hash"], str),
-                seal=typed(fields["seal"], str),
-            )
+            key = KeyFile.from_json(KEY_FORMAT.unwrap(fields["key"], name), name)
+            export = Export(**{**vars(validated(fields, _StoredHeader)), "key": key})
             if (export.leaves | export.used) - export.key.leaves or export.leaves & export.used:
                 raise ValueError("impossible leaves")
             return export

@@ -15,14 +15,16 @@ from pathlib import Path
 
 from ..errors import InputError, KeyFileError, OutputError, PolicyError, RollbackError, UsageError
 from ..keys.keyfile import read_key
+from ..support.arguments import Passphrase, StrPath
 from ..support.document import canonical
 from ..support.files import check_writable, write_atomically
+from ..support.wording import command
 from . import host
 from .exports import ExportFile, entry_line
-from .handle import KeyHandle, Location, Passphrase
-from .ledger import Change, read_head
+from .openkey import OpenKey
 from .records import Entry, Event, Standing
 from .stores.table import chain
+from .transactions import Change, read_head
 from .transfer import Transfer
 
 
@@ -31,7 +33,7 @@ def import_key(
     source: ExportFile,
     *,
     passphrase: Passphrase | None = None,
-    state: Location | None = None,
+    state: StrPath | None = None,
     witness: str = "user",
 ) -> Transfer:
     """Make the key file, unless it is there already, and a ledger of the export's leaves."""
@@ -40,32 +42,32 @@ def import_key(
         _require_same_key(source, path, read_key(path).id)
     else:
         check_writable(path)
-    with KeyHandle(path, passphrase=passphrase, state=state, key=key) as handle:
-        handle.check_witness(witness)
-        handle.ledger.check_locking()
-        source.check_seal(handle.log_key)
+    with OpenKey(path, passphrase=passphrase, state=state, key=key) as opened:
+        opened.check_witness(witness)
+        opened.ledger.check_locking()
+        source.check_seal(opened.log_key)
         occupied = UsageError(
-            f"the key already has a ledger at {handle.ledger.store.location}; "
-            "use `sign-tool merge` to add an export to it"
+            f"the key already has a ledger at {opened.ledger.store.location}; "
+            f"use {command('merge', 'merge_export')} to add an export to it"
         )
-        refuse_if_taken(source, _claim_of(ledger_id_for(handle, source)))
-        if read_head(handle.ledger.store):
+        refuse_if_taken(source, _claim_of(ledger_id_for(opened, source)))
+        if read_head(opened.ledger.store):
             raise occupied
-        with taking(source) as warnings, handle.ledger.starting(handle.log_key) as change:
+        with taking(source) as warnings, opened.ledger.starting(opened.log_key) as change:
             if change.head:
                 raise occupied
-            start_from(handle, change, source, witness)
+            start_from(opened, change, source, witness)
             # The key comes before the commit: a key without a ledger can simply be tried again.
             if not os.path.lexists(path):
                 write_atomically(path, key.encode(), mode=0o600, overwrite=False)
-    return Transfer(source.export.id, source.export.leaves, change.state.free.count, warnings)
+    return Transfer.of(source.export.id, source.export.leaves, change.state.free.count, warnings)
 
 
-def merge(handle: KeyHandle, source: ExportFile) -> Transfer:
+def merge(opened: OpenKey, source: ExportFile) -> Transfer:
     """Add an export's leaves, and its log if it has one, to the key's ledger."""
     export = source.export
-    check_export(handle, source)
-    with taking(source) as warnings, handle.ledger.changing(handle.log_key) as change:
+    check_export(opened, source)
+    with taking(source) as warnings, opened.ledger.changing(opened.log_key) as change:
         state = change.state
         if state.standing is Standing.RETIRED:
             raise PolicyError("the key is retired")
@@ -85,33 +87,33 @@ def merge(handle: KeyHandle, source: ExportFile) -> Transfer:
             unfinished=tuple(other for other in state.unfinished if other != export.id),
         )
         change.append(_imported(source), merged)
-    return Transfer(export.id, export.leaves, merged.free.count, warnings)
+    return Transfer.of(export.id, export.leaves, merged.free.count, warnings)
 
 
 def rehearse(source: ExportFile, passphrase: Passphrase | None) -> Transfer:
     """Check that an export is whole, opens with the passphrase and is not marked as taken."""
     export = source.export
-    with KeyHandle(source.path, passphrase=passphrase, key=export.key) as handle:
-        source.check_seal(handle.log_key)
+    with OpenKey(source.path, passphrase=passphrase, key=export.key) as opened:
+        source.check_seal(opened.log_key)
     refuse_if_taken(source, None)
-    return Transfer(export.id, export.leaves, export.leaves.count, [])
+    return Transfer.of(export.id, export.leaves, export.leaves.count, [])
 
 
-def check_export(handle: KeyHandle, source: ExportFile) -> None:
-    _require_same_key(source, handle.path, handle.key.id)
-    source.check_seal(handle.log_key)
+def check_export(opened: OpenKey, source: ExportFile) -> None:
+    _require_same_key(source, opened.path, opened.key.id)
+    source.check_seal(opened.log_key)
 
 
-def ledger_id_for(handle: KeyHandle, source: ExportFile) -> str:
+def ledger_id_for(opened: OpenKey, source: ExportFile) -> str:
     """The same on each try to import one export in one place, and different anywhere else."""
-    store = handle.ledger.store
+    store = opened.ledger.store
     place = [source.export.id, "" if store.remote else host.machine_id(), store.location]
     return hashlib.sha256(canonical(place).encode()).hexdigest()[:32]
 
 
-def start_from(handle: KeyHandle, change: Change, source: ExportFile, witness: str) -> None:
+def start_from(opened: OpenKey, change: Change, source: ExportFile, witness: str) -> None:
     """Make the export's leaves the only ones of a ledger with a new identity."""
-    export, ledger_id = source.export, ledger_id_for(handle, source)
+    export, ledger_id = source.export, ledger_id_for(opened, source)
     seen = change.witness.ledgers.get(ledger_id)
     if seen and seen.began:
         raise _taken_twice(source, f"the witness saw it go to {seen.location}")
@@ -119,7 +121,7 @@ def start_from(handle: KeyHandle, change: Change, source: ExportFile, witness: s
     if known := export.leaves & used:
         raise _taken_twice(source, f"this ledger has used leaves {known}")
     _refuse_if_seen(change, source, _claim_of(ledger_id))
-    state = replace(handle.new_state(ledger_id, export.leaves, witness), used=used)
+    state = replace(opened.new_state(ledger_id, export.leaves, witness), used=used)
     _claim(change, source, _claim_of(ledger_id))
     change.start(_imported(source), state)
     _append_history(change, source)
@@ -186,7 +188,7 @@ def _claim_of(ledger_id: str, epoch: int = 0) -> str:
 def _imported(source: ExportFile) -> Entry:
     export = source.export
     details = {"kind": export.kind, "leaves": export.leaves.to_json()}
-    return Entry(Event.IMPORTED, details, subject=export.id)
+    return Entry.now(Event.IMPORTED, details, subject=export.id)
 
 
 def _require_same_key(source: ExportFile, path: Path, key_id: str) -> None:

@@ -9,17 +9,20 @@ from pathlib import Path
 
 from ..keys.keyfile import is_key_file, read_key
 from ..schemes import PublicKey
+from ..support.arguments import StrPath
 from ..support.document import Fields
-from .ledger import read_head
 from .records import Event, Record
 from .stores.store import Access, Store, open_store
 from .stores.table import MissingLedgerError
+from .transactions import read_head
 
 _BOOKKEEPING = (Event.SEALED, Event.DELIVERED)
 
 
 @dataclass(frozen=True)
-class Line:
+class LogLine:
+    """What became of one leaf, or any other event."""
+
     #: The record that gave the line its outcome.
     record: int
     time: str
@@ -33,8 +36,8 @@ class Line:
     details: Fields
 
 
-def lines(records: Iterable[Record]) -> list[Line]:
-    shown: dict[object, Line] = {}
+def lines(records: Iterable[Record]) -> list[LogLine]:
+    shown: dict[object, LogLine] = {}
     for record in records:
         entry = record.entry
         if entry.event in _BOOKKEEPING:
@@ -51,12 +54,14 @@ def lines(records: Iterable[Record]) -> list[Line]:
             details["export"] = entry.subject
         details = {**earlier.details, **details} if earlier else details
         who = (entry.time, entry.user, entry.host)
-        shown[identity] = Line(record.number, *who, entry.event.value, entry.leaf, digest, details)
+        shown[identity] = LogLine(
+            record.number, *who, entry.event.value, entry.leaf, digest, details
+        )
     return list(shown.values())
 
 
 @contextlib.contextmanager
-def open_logs(key: Path, public: PublicKey, states: Sequence[str]) -> Iterator[list[Store]]:
+def open_logs(key: Path, public: PublicKey, states: Sequence[StrPath]) -> Iterator[list[Store]]:
     """The ledgers of a key in the given places, with those of its channels.
 
     A private key's own ledger is the default. A public key has none.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import hashlib
 import hmac
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 
-from ..support.document import Fields, canonical, optional, typed
+from ..support.document import Fields, canonical, validated
 from ..support.ranges import Leaves
 from . import host
 
@@ -47,17 +47,23 @@ class State:
 
     ledger: str
     free: Leaves
-    used: Leaves = field(default_factory=Leaves)
-    standing: Standing = Standing.ACTIVE
+    used: Leaves
+    standing: Standing
     # Rises with each recovery, which disowns every copy of the ledger made before it.
-    epoch: int = 0
+    epoch: int
     # Whether signers that have never seen this ledger may use it.
-    shared: bool = False
+    shared: bool
     # What identifies a database's own copy of the ledger; a restored one differs.
-    place: str = ""
-    counter: Counter | None = None
+    place: str
+    counter: Counter | None
     # Exports whose leaves are given up, but whose file may not have been written.
-    unfinished: tuple[str, ...] = ()
+    unfinished: tuple[str, ...]
+
+    @classmethod
+    def new(
+        cls, ledger: str, free: Leaves, *, shared: bool = False, counter: Counter | None = None
+    ) -> State:
+        return cls(ledger, free, Leaves(), Standing.ACTIVE, 0, shared, "", counter, ())
 
     def to_json(self) -> Fields:
         return {
@@ -67,39 +73,35 @@ class State:
             "counter": self.counter and vars(self.counter),
         }
 
-    @classmethod
-    def from_json(cls, fields: Fields) -> State:
-        counter = optional(fields["counter"], dict)
-        return cls(
-            ledger=typed(fields["ledger"], str),
-            free=Leaves.from_json(fields["free"]),
-            used=Leaves.from_json(fields["used"]),
-            standing=Standing(fields["standing"]),
-            epoch=typed(fields["epoch"], int),
-            shared=typed(fields["shared"], bool),
-            place=typed(fields["place"], str),
-            counter=None
-            if counter is None
-            else Counter(typed(counter["index"], int), typed(counter["value"], int)),
-            unfinished=tuple(typed(export, str) for export in fields["unfinished"]),
-        )
-
 
 @dataclass(frozen=True)
 class Entry:
     """Something that happened to a key."""
 
     event: Event
-    details: Fields = field(default_factory=dict)
-    leaf: int | None = None
+    details: Fields
+    leaf: int | None
     # What the entry is looked up by: a message's SHA-256, or an export's identifier.
-    subject: str | None = None
-    signature: bytes = b""
-    time: str = field(default_factory=host.timestamp)
-    user: str = field(default_factory=host.user_name)
-    host: str = field(default_factory=host.host_name)
+    subject: str | None
+    signature: bytes
+    time: str
+    user: str
+    host: str
     # The ledger that first recorded it, if it came here with a move.
-    origin: str | None = None
+    origin: str | None
+
+    @classmethod
+    def now(
+        cls,
+        event: Event,
+        details: Fields | None = None,
+        leaf: int | None = None,
+        subject: str | None = None,
+        signature: bytes = b"",
+    ) -> Entry:
+        """An entry made by this user, on this machine, at this time."""
+        who = (host.timestamp(), host.user_name(), host.host_name())
+        return cls(event, details or {}, leaf, subject, signature, *who, origin=None)
 
     def to_json(self) -> Fields:
         """Everything but the signature."""
@@ -107,17 +109,7 @@ class Entry:
 
     @classmethod
     def from_json(cls, fields: Fields, signature: bytes) -> Entry:
-        return cls(
-            event=Event(fields["event"]),
-            details=typed(fields["details"], dict),
-            leaf=optional(fields["leaf"], int),
-            subject=optional(fields["subject"], str),
-            signature=signature,
-            time=typed(fields["time"], str),
-            user=typed(fields["user"], str),
-            host=typed(fields["host"], str),
-            origin=optional(fields["origin"], str),
-        )
+        return validated({**fields, "signature": signature}, cls)
 
 
 @dataclass(frozen=True)
@@ -143,17 +135,12 @@ class Record:
     @classmethod
     def parse(cls, body: str, signature: bytes, digest: str, seal: str) -> Record:
         """Raises KeyError, TypeError or ValueError if the record is damaged."""
-        if digest != _hash(typed(body, str), signature):
+        if digest != _hash(validated(body, str), signature):
             raise ValueError("wrong hash")
         fields = json.loads(body)
-        return cls(
-            typed(fields["number"], int),
-            typed(fields["previous"], str),
-            Entry.from_json(fields, signature),
-            State.from_json(fields["state"]),
-            body,
-            digest,
-            typed(seal, str),
+        entry = Entry.from_json(fields, signature)
+        return validated(
+            {**fields, "entry": entry, "body": body, "hash": digest, "seal": seal}, cls
         )
 
     def portable_entry(self) -> Entry:

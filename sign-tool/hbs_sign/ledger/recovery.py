@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 
 from ..errors import RollbackError, SignToolError, StateError, UsageError
 from ..support.ranges import Leaves
+from ..support.wording import command, option
+from .advice import recover_with
 from .exports import ExportFile
-from .handle import KeyHandle
 from .importing import check_export, start_from, taking
-from .ledger import Change, check_log, require_active
+from .openkey import OpenKey
 from .records import Counter, Entry, Event, State
 from .stores.table import DamagedLedgerError, MissingLedgerError
+from .transactions import Change, check_log, require_active
 from .transfer import Transfer
 from .witnesses import tpm
 from .witnesses.witness import Sighting
@@ -37,7 +39,7 @@ class _Recovery:
 
 
 def recover_from_export(
-    handle: KeyHandle,
+    opened: OpenKey,
     source: ExportFile,
     witness: str | None = None,
     *,
@@ -48,19 +50,19 @@ def recover_from_export(
     A ledger that was restored together with its witness looks sound, so only the operator knows.
     """
     export = source.export
-    handle.check_witness(witness or "user")
-    check_export(handle, source)
-    with taking(source) as warnings, _recovering(handle, even_if_sound=even_if_sound) as recovery:
-        start_from(handle, recovery.change, source, witness or recovery.witness)
+    opened.check_witness(witness or "user")
+    check_export(opened, source)
+    with taking(source) as warnings, _recovering(opened, even_if_sound=even_if_sound) as recovery:
+        start_from(opened, recovery.change, source, witness or recovery.witness)
         _disown_predecessors(recovery)
         abandoned = recovery.old.free - export.leaves if recovery.old else Leaves()
         recovery.change.append(_recovered("export", abandoned))
-    return Transfer(export.id, export.leaves, export.leaves.count, recovery.warnings + warnings)
+    return Transfer.of(export.id, export.leaves, export.leaves.count, recovery.warnings + warnings)
 
 
-def recover_from_witness(handle: KeyHandle) -> Transfer:
+def recover_from_witness(opened: OpenKey) -> Transfer:
     """Go on from where this user's witness last saw the ledger."""
-    with _recovering(handle, vet=_last_sighting) as recovery:
+    with _recovering(opened, vet=_last_sighting) as recovery:
         state = _last_sighting(recovery).state
         require_active(state)
         if state.counter:
@@ -73,15 +75,15 @@ def recover_from_witness(handle: KeyHandle) -> Transfer:
         return _new_epoch(recovery, "witness", state, 0)
 
 
-def recover_by_skipping(handle: KeyHandle, count: int, witness: str | None = None) -> Transfer:
+def recover_by_skipping(opened: OpenKey, count: int, witness: str | None = None) -> Transfer:
     """Trust this copy of the ledger, on the operator's word that it missed at most `count` leaves.
 
     Whatever the witnesses know is taken into account as well.
     """
     if count < 0:
         raise UsageError("the number of leaves to skip cannot be negative")
-    handle.check_witness(witness or "user")
-    with _recovering(handle, needs_ledger=True, even_if_sound=True) as recovery:
+    opened.check_witness(witness or "user")
+    with _recovering(opened, needs_ledger=True, even_if_sound=True) as recovery:
         change, old = recovery.change, recovery.old
         assert old is not None
         require_active(old)
@@ -96,15 +98,15 @@ def recover_by_skipping(handle: KeyHandle, count: int, witness: str | None = Non
                 counter = Counter(old.counter.index, tpm.read(old.counter.index))
                 count = max(count, counter.value - old.counter.value)
         if counter:
-            state = State(old.ledger, free, counter=counter)
+            state = State.new(old.ledger, free, counter=counter)
         else:
-            state = handle.new_state(old.ledger, free, witness or recovery.witness)
+            state = opened.new_state(old.ledger, free, witness or recovery.witness)
         return _new_epoch(recovery, "skip", replace(state, used=used), count)
 
 
 @contextlib.contextmanager
 def _recovering(
-    handle: KeyHandle,
+    opened: OpenKey,
     *,
     needs_ledger: bool = False,
     even_if_sound: bool = False,
@@ -114,12 +116,12 @@ def _recovering(
 
     `vet` may refuse before that, or a second try would lack the evidence that stopped the first.
     """
-    ledger, location = handle.ledger, handle.ledger.store.location
-    if not handle.key.public.type.stateful:
+    ledger, location = opened.ledger, opened.ledger.store.location
+    if not opened.key.public.type.stateful:
         raise UsageError("a stateless key has no state to recover: it signs without a ledger")
     old, damaged = None, False
     try:
-        with ledger.unchecked(handle.log_key) as view:
+        with ledger.unchecked(opened.log_key) as view:
             old = view.state
         check_log(ledger.store)
     except MissingLedgerError:
@@ -128,20 +130,22 @@ def _recovering(
         damaged = True
     if needs_ledger and old is None:
         raise StateError(
-            f"--skip needs a readable ledger, and there is none at {location}; put its newest "
-            "backup there, or recover from an export"
+            f"{option('--skip')} needs a readable ledger, and there is none at {location}; put "
+            "its newest backup there, or recover from an export"
         )
     if damaged and old and vet:
-        with ledger.unchecked(handle.log_key) as view:
+        with ledger.unchecked(opened.log_key) as view:
             vet(_Recovery(view, old, []))
     warnings = [f"the damaged ledger is kept as {ledger.store.set_aside()}"] if damaged else []
     try:
-        with ledger.starting(handle.log_key, recovering=True) as change:
+        with ledger.starting(opened.log_key, recovering=True) as change:
             if not even_if_sound and _can_sign(change):
                 raise UsageError(
                     f"the ledger {location} looks sound. So does one that was restored with the "
-                    "whole disk: in that case run `sign-tool recover --yes EXPORT`, which abandons "
-                    "its leaves. Only if nothing was restored, add an export with `sign-tool merge`"
+                    "whole disk: in that case run "
+                    f"{recover_with('--yes EXPORT', 'export, confirm=True')}, which abandons its "
+                    "leaves. Only if nothing was restored, add an export with "
+                    f"{command('merge', 'merge_export')}"
                 )
             yield _Recovery(change, change.state if change.head else old, warnings)
     except SignToolError as error:
@@ -174,7 +178,7 @@ def _last_sighting(recovery: _Recovery) -> Sighting:
     if known[-1].state.shared or change.table.place():
         raise RollbackError(
             "other signers may have used this ledger unseen by this user's witness; recover from "
-            "an export, or with --skip"
+            f"an export, or with {option('--skip')}"
         )
     return known[-1]
 
@@ -209,8 +213,8 @@ def _new_epoch(recovery: _Recovery, method: str, state: State, skip: int) -> Tra
     free -= skipped
     # An export that looks unfinished here may have been delivered in the part that was lost.
     change.start(_recovered(method, skipped), replace(state, epoch=epoch, free=free, unfinished=()))
-    return Transfer(None, free, free.count, recovery.warnings)
+    return Transfer.of(None, free, free.count, recovery.warnings)
 
 
 def _recovered(method: str, abandoned: Leaves) -> Entry:
-    return Entry(Event.RECOVERED, {"method": method, "leaves": abandoned.to_json()})
+    return Entry.now(Event.RECOVERED, {"method": method, "leaves": abandoned.to_json()})

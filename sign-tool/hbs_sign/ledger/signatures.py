@@ -20,7 +20,7 @@ def signed_entry(signature: Signature, request: Fields, seconds: float) -> Entry
         "seconds": round(seconds, 3),
     }
     subject = signature.message_digest.hex()
-    return Entry(Event.SIGNED, details, signature.leaf, subject, signature.data)
+    return Entry.now(Event.SIGNED, details, signature.leaf, subject, signature.data)
 
 
 def signature_of(entry: Entry) -> Signature:

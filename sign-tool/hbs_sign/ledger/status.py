@@ -6,16 +6,17 @@ import os
 from dataclasses import dataclass
 
 from ..errors import StateError, UsageError
-from .handle import KeyHandle
-from .ledger import read_head
+from ..support.wording import option
+from .openkey import OpenKey
 from .records import Standing, State
+from .transactions import read_head
 from .witnesses.witness import witness_path
 
 THRESHOLD_VARIABLE = "HBS_WARN_BELOW"
 
 
 @dataclass(frozen=True)
-class Status:
+class KeyStatus:
     """Capacity = used + remaining + elsewhere; all four are None for a stateless key."""
 
     type: str
@@ -42,8 +43,8 @@ class Status:
     warnings: list[str]
 
 
-def read_status(handle: KeyHandle) -> Status:
-    key, ledger = handle.key, handle.ledger
+def read_status(opened: OpenKey) -> KeyStatus:
+    key, ledger = opened.key, opened.ledger
     stateful = key.public.type.stateful
     warnings = ledger.check_locking()
     if stateful:
@@ -55,19 +56,20 @@ def read_status(handle: KeyHandle) -> Status:
         except StateError as error:
             head = None
             warnings.append(str(error))
-    state = head.state if head else State("", key.leaves)
+    state = head.state if head else State.new("", key.leaves)
 
     standing = state.standing.value
     if stateful and state.standing is Standing.ACTIVE:
         warnings += low_warnings(state)
         standing = standing if state.free else "exhausted"
     warnings += [
-        f"export {export} was interrupted; unless its file was written, repeat it with --resume"
+        f"export {export} was interrupted; unless its file was written, repeat it with "
+        f"{option('--resume')}"
         for export in state.unfinished
     ]
     capacity, used, remaining = key.leaves.count, state.used.count, state.free.count
     witness = f"TPM counter {state.counter.index:#x}" if state.counter else None
-    return Status(
+    return KeyStatus(
         type=key.public.type.name,
         key_hash=key.public.hash.hex(),
         standing=standing,

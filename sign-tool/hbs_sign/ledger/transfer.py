@@ -9,7 +9,19 @@ from ..support.ranges import Leaves
 
 @dataclass(frozen=True)
 class Transfer:
+    """Leaves that were given up, taken or recovered."""
+
+    #: The ID of the export that carries them, if one does.
     export: str | None
-    leaves: Leaves
+    #: The first and the last leaf of each range.
+    leaves: list[list[int]]
+    #: The signatures that the ledger can make afterwards.
     remaining: int
     warnings: list[str]
+    count: int
+
+    @classmethod
+    def of(
+        cls, export: str | None, leaves: Leaves, remaining: int, warnings: list[str]
+    ) -> Transfer:
+        return cls(export, leaves.to_json(), remaining, warnings, leaves.count)

@@ -15,7 +15,7 @@ from ..keys import detached
 from ..keys.anykey import load_classical, load_signing_key
 from ..keys.pubkey import encode_public, load_public
 from ..keys.result import SignResult
-from ..ledger.service import create_key, open_key
+from ..ledger.creation import create_key
 from ..schemes import DEFAULT_TYPE, Tuning
 from ..signers.sources import FixedSigner, KeySigner
 from ..support.inputs import read_limited
@@ -42,12 +42,6 @@ def generate_key(
 def export_public_key(key: StrPath, encoding: str = "pem", *, scheme: str | None = None) -> bytes:
     """The public key as `pem`, `der`, `raw`, `lang-c` or `lang-rust`."""
     return encode_public(load_public(key, scheme), encoding)
-
-
-def remaining_signatures(key: StrPath, *, state: str | None = None) -> int | None:
-    """The signatures that a private key can still make; None if it is stateless."""
-    with open_key(Path(key), state=state) as opened:
-        return opened.status().remaining
 
 
 def sign_image(

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-from collections import defaultdict
+import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import InputError, UsageError, VerificationError
+from ..errors import AuditError, InputError, UsageError, VerificationError
 from ..image import read_signed
 from ..keys.keyfile import is_key_file, log_key_of, read_key
-from ..ledger.handle import Passphrase
-from ..ledger.ledger import read_log
+from ..keys.pubkey import load_public
 from ..ledger.log import open_logs
 from ..ledger.records import Event, Record
 from ..ledger.signatures import signature_of, upper_leaves
-from ..ledger.stores.store import Store
+from ..ledger.stores.store import STATE_VARIABLE, Store
 from ..ledger.stores.table import DamagedLedgerError, MissingLedgerError
+from ..ledger.transactions import read_log
 from ..ledger.witnesses.witness import Witness, open_witness, witness_path
 from ..schemes import PublicKey, verifier
+from ..support.arguments import Passphrase, StrPath, asker
 from ..support.document import MALFORMED
 from ..support.message import Message
 from ..support.ranges import Leaves
+from ..support.wording import option
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,20 @@ class LogSummary:
 
 
 @dataclass
-class Report:
+class AuditReport:
     logs: list[LogSummary] = field(default_factory=list)
     images: int = 0
     findings: list[Finding] = field(default_factory=list)
+
+
+class AuditFailedError(AuditError):
+    """An audit has findings. The whole report comes with them."""
+
+    def __init__(self, report: AuditReport) -> None:
+        counts = Counter(finding.kind for finding in report.findings)
+        found = ", ".join(f"{count} {kind}" for kind, count in sorted(counts.items()))
+        super().__init__(f"the audit failed, with these findings: {found}")
+        self.report = report
 
 
 class Audit:
@@ -54,7 +67,7 @@ class Audit:
 
     def __init__(self, public: PublicKey) -> None:
         self._public = public
-        self._report = Report()
+        self._report = AuditReport()
         # For each one-time key: what it signed, and where that was first seen.
         self._uses: dict[str, dict[bytes, str]] = defaultdict(dict)
         self._logged: set[tuple[int | None, str | None]] = set()
@@ -99,7 +112,7 @@ class Audit:
         if self._report.logs and (leaf, subject) not in self._logged:
             self._find("unknown", f"{path}: {self._describe_unknown(leaf)}")
 
-    def finish(self, heads: Iterable[str] = ()) -> Report:
+    def finish(self, heads: Iterable[str] = ()) -> AuditReport:
         """`heads` are record hashes noted earlier, which the logs must still hold."""
         for head in heads:
             if head.strip().lower() not in self._hashes:
@@ -163,13 +176,14 @@ class Audit:
     def _describe_unknown(self, leaf: int | None) -> str:
         if leaf is None:
             return "no log holds its signature"
+        flag = option("--state", "states")
         text = f"no log shows leaf {leaf} taken for this image"
         for export, leaves in self._exported.items():
             if leaf in leaves and export not in self._importers:
-                return f"{text}; it left with export {export}, so add that ledger with --state"
+                return f"{text}; it left with export {export}, so add that ledger with {flag}"
         if self._recovered:
             return (
-                f"{text}; if it predates the recovery, add a backup of the old ledger with --state"
+                f"{text}; if it predates the recovery, add a backup of the old ledger with {flag}"
             )
         return text
 
@@ -177,23 +191,32 @@ class Audit:
         self._report.findings.append(Finding(kind, text))
 
 
-def run_audit(
-    key: Path,
-    public: PublicKey,
-    states: Sequence[str],
-    images: Sequence[Path],
+def audit_releases(
+    key: StrPath,
+    images: Sequence[StrPath] = (),
+    *,
+    states: Sequence[StrPath] = (),
     heads: Sequence[str] = (),
+    scheme: str | None = None,
     passphrase: Passphrase | None = None,
-) -> Report:
-    """Audit with whatever `key` allows: a private key adds the seals and this user's witness."""
+) -> AuditReport:
+    """Check a key's logs and released images, and raise AuditFailedError at any finding.
+
+    The public key is enough. A private key adds the seals and this user's witness.
+    """
+    key, ask = Path(key), asker(passphrase)
+    public = load_public(key, scheme)
+    if not states and os.environ.get(STATE_VARIABLE):
+        states = [os.environ[STATE_VARIABLE]]
     private = read_key(key) if is_key_file(key) else None
     if not (private or states or images):
-        raise UsageError("with a public key, name a ledger with --state, or some images")
+        flag = option("--state", "states")
+        raise UsageError(f"with a public key, name a ledger with {flag}, or some images")
     log_key, witness = None, None
     if private and not private.secret.encrypted:
         log_key = log_key_of(private.unlock(None))
-    elif private and passphrase:
-        log_key = log_key_of(private.unlock(passphrase()))
+    elif private and ask:
+        log_key = log_key_of(private.unlock(ask()))
     if private and witness_path(private.id).exists():
         # Read before the logs, so that a signer at work cannot put it ahead of them.
         with open_witness(private.id) as witness:
@@ -207,5 +230,8 @@ def run_audit(
             own = private is not None and store.key_id == private.id
             audit.add_log(store, log_key if own else None, witness if own else None)
     for image in images:
-        audit.add_image(image)
-    return audit.finish(heads)
+        audit.add_image(Path(image))
+    report = audit.finish(heads)
+    if report.findings:
+        raise AuditFailedError(report)
+    return report

@@ -59,13 +59,19 @@ class KeySigner(SignatureSource):
         return blank_signature(self.public, self.tuning.enabled)
 
     def sign(self, message: Message, version: str | None, outputs: Sequence[Path]) -> SignResult:
-        from ..ledger.service import open_key
+        from ..ledger.openkey import OpenKey
+        from ..ledger.signing import sign
 
-        with open_key(self.path, passphrase=self.passphrase, state=self.state) as key:
+        with OpenKey(self.path, passphrase=self.passphrase, state=self.state) as key:
             for output in outputs:
                 check_output(output, key.owned_paths)
-            return key.sign(
-                message, self.tuning, version=version, release=self.release, progress=self.progress
+            return sign(
+                key,
+                message,
+                self.tuning,
+                version=version,
+                release=self.release,
+                progress=self.progress,
             )
 
     def sign_file(self, file: Path, output: Path, *protected: Path | None) -> SignResult:

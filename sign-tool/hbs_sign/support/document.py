@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,14 +30,22 @@ def canonical(fields: object) -> str:
     return json.dumps(fields, sort_keys=True, separators=(",", ":"))
 
 
-def typed(value: object, expected: type[T]) -> T:
-    if type(value) is not expected:
-        raise TypeError(f"expected {expected.__name__}")
-    return value
+class Hex(bytes):
+    """In the annotation of a stored field: bytes that are written in hexadecimal."""
+
+    @classmethod
+    def from_json(cls, text: Any) -> Hex:
+        return cls.fromhex(text)
 
 
-def optional(value: object, expected: type[T]) -> T | None:
-    return None if value is None else typed(value, expected)
+def validated(value: object, shape: type[T]) -> T:
+    """Check parsed JSON against a dataclass or another type. Raises ValueError.
+
+    A class that is no dataclass reads its own form, with `from_json`.
+    """
+    import msgspec  # only here, so that commands which read no document do not wait for it
+
+    return msgspec.convert(value, shape, dec_hook=lambda kind, part: kind.from_json(part))
 
 
 def kind_of(path: str | Path) -> str | None:
@@ -54,13 +62,19 @@ def kind_of(path: str | Path) -> str | None:
 
 
 @dataclass(frozen=True)
+class _Envelope:
+    version: int
+
+
+@dataclass(frozen=True)
 class Format:
     """One kind of document, and the error that its faults raise."""
 
     kind: str
     version: int
     error: type[SignToolError]
-    advice: str = ""
+    #: What to do about damage. It is a function because its words depend on the caller.
+    advice: Callable[[], str] | None = None
 
     def wrap(self, fields: Fields) -> Fields:
         document = {"format": _FORMAT_PREFIX + self.kind, "version": self.version, **fields}
@@ -71,10 +85,10 @@ class Format:
 
     def unwrap(self, document: Any, name: object) -> Fields:
         with self.reading(name):
-            fields = dict(typed(document, dict))
+            fields = dict(validated(document, Fields))
             if fields.get("format") != _FORMAT_PREFIX + self.kind:
                 raise self.error(f"{name} is not a sign-tool {self.kind}")
-            if typed(fields["version"], int) > self.version:
+            if validated(fields, _Envelope).version > self.version:
                 raise self.error(newer_version(name, fields["version"]))
             if fields.pop("checksum") != _checksum(fields):
                 raise ValueError("wrong checksum")
@@ -87,7 +101,7 @@ class Format:
     def is_damaged(self, text: bytes) -> bool:
         """Whether the checksum fails. A document from a newer release passes."""
         try:
-            fields = typed(json.loads(text), dict)
+            fields = validated(json.loads(text), Fields)
             return bool(fields.pop("checksum") != _checksum(fields))
         except MALFORMED:
             return True
@@ -98,7 +112,8 @@ class Format:
         try:
             yield
         except MALFORMED:
-            raise self.error(f"the {self.kind} {name} is damaged{self.advice}") from None
+            advice = f"; {self.advice()}" if self.advice else ""
+            raise self.error(f"the {self.kind} {name} is damaged{advice}") from None
 
 
 def newer_version(name: object, version: int) -> str:

@@ -1,40 +1,24 @@
-"""Exclusive locks between processes and threads, which the system frees when the holder dies."""
+"""Exclusive locks between processes and threads, which the system frees when the holder dies.
+
+Every release of sign-tool takes the same system lock on the same file, and removes the file when it
+is done, so that two versions at work at once exclude each other. filelock's FileLock keeps its file
+and may fall back to a lock of another kind, which is why only its primitive is used.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import errno
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+from filelock import lock_descriptor, unlock_descriptor
 
 from ..errors import StateError
 from .files import discard, sync_directory
 
-if sys.platform == "win32":
-    import msvcrt
-
-    def _lock(descriptor: int) -> None:
-        while True:
-            try:
-                msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
-                return
-            except OSError as error:
-                if error.errno != errno.EDEADLOCK:  # how it reports ten seconds of waiting
-                    raise
-
-    def _unlock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
-
-else:
-    import fcntl
-
-    def _lock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-
-    def _unlock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
+_POLL_SECONDS = 0.005
 
 
 @contextlib.contextmanager
@@ -55,7 +39,7 @@ def locked(path: Path, *, required: bool = True) -> Iterator[None]:
         if descriptor is not None:
             discard(path)  # fails on Windows, where the file simply stays
             with contextlib.suppress(OSError):
-                _unlock(descriptor)
+                unlock_descriptor(descriptor)
             os.close(descriptor)
 
 
@@ -64,7 +48,7 @@ def _acquire(path: Path) -> int:
     while True:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
-            _lock(descriptor)
+            lock_descriptor(descriptor, poll_interval=_POLL_SECONDS)
             # The last holder removed its file, so only a lock on the present one counts.
             with contextlib.suppress(FileNotFoundError):
                 if os.path.samestat(os.fstat(descriptor), os.stat(path)):

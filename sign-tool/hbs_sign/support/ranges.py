@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+
+from .document import validated
 
 
-@dataclass(frozen=True)
 class Leaves:
     """An immutable set, held as sorted half-open ranges that do not touch."""
 
-    ranges: tuple[tuple[int, int], ...] = ()
+    def __init__(self, ranges: tuple[tuple[int, int], ...] = ()) -> None:
+        self.ranges = ranges
 
     @classmethod
     def of(cls, ranges: Iterable[tuple[int, int]]) -> Leaves:
@@ -30,13 +30,11 @@ class Leaves:
         return cls.of([(start, start + count)])
 
     @classmethod
-    def from_json(cls, pairs: Any) -> Leaves:
-        """Read a list of [first, last] pairs. Raises ValueError or TypeError."""
-        if not isinstance(pairs, list):
-            raise TypeError("not a list of ranges")
-        for first, last in pairs:
-            if type(first) is not int or type(last) is not int or not 0 <= first <= last:
-                raise ValueError("not a range of leaves")
+    def from_json(cls, value: object) -> Leaves:
+        """Read a list of [first, last] pairs. Raises ValueError."""
+        pairs = validated(value, list[tuple[int, int]])
+        if not all(0 <= first <= last for first, last in pairs):
+            raise ValueError("not a range of leaves")
         return cls.of((first, last + 1) for first, last in pairs)
 
     def to_json(self) -> list[list[int]]:
@@ -69,6 +67,15 @@ class Leaves:
             if block >= start:
                 return Leaves.span(block, size)
         return Leaves()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Leaves) and self.ranges == other.ranges
+
+    def __hash__(self) -> int:
+        return hash(self.ranges)
+
+    def __repr__(self) -> str:
+        return f"Leaves({self.ranges})"
 
     def __bool__(self) -> bool:
         return bool(self.ranges)

@@ -202,5 +202,5 @@ def test_json_errors_carry_the_kind_and_the_exit_code(key):
 def test_signing_imports_nothing_that_it_does_not_need(key):
     command = [PROCESS[0], "-X", "importtime", *PROCESS[1:], *sign(str(key), "--tune", "0")]
     imported = subprocess.run(command, check=True, capture_output=True, text=True).stderr
-    assert "hbs_sign.ledger.service" in imported
+    assert "hbs_sign.ledger.signing" in imported
     assert not re.search(r"psycopg|matplotlib|numpy|hbs_sign\.planning|state_commands", imported)

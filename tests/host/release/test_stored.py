@@ -1,12 +1,18 @@
 """What the release stored opens today, and what is signed today passes the released verifier."""
 
 import json
+import os
+import select
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
 import hbs_sign
+from hbs_sign.support.locks import locked
 from tests.support.firmware import IMAGE
 from tests.support.swtpm import running_tpm
 from tests.support.tool import fails, ok
@@ -201,3 +207,29 @@ def test_an_interrupted_move_and_import_are_finished(released):
     assert today(*move, "--resume")["leaves"] == [[1, 27]]
     assert today("merge", *KEY, "moved.export")["remaining"] == 31
     assert today("audit", *KEY, "a.out")["findings"] == []
+
+
+def test_the_release_and_today_s_code_wait_for_each_other_s_locks(released):
+    released.do("keygen", *KEY, "-t", SMALL)
+    lock = Path(today("status", *KEY)["witness"]).with_suffix(".lock")
+    hold = (
+        "import pathlib, sys; from hbs_sign.state.locks import locked\n"
+        "with locked(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(released.packages)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": environment}
+
+    def start():
+        return subprocess.Popen([sys.executable, "-c", hold, lock], **pipes)
+
+    with ThreadPoolExecutor() as pool, start() as holder:
+        holder.stdout.readline()
+        status = pool.submit(hbs_sign.key_status, "p.key")
+        assert not wait([status], timeout=0.5).done
+        holder.stdin.close()
+        assert status.result().remaining == 32
+
+    with locked(lock):
+        waiter = start()
+        assert not select.select([waiter.stdout], [], [], 1)[0]
+    assert waiter.communicate()[0] == b"\n"

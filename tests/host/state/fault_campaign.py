@@ -87,7 +87,7 @@ class Split(Scenario):
             assert not self.output.exists()
             return
         assert not self.given & free
-        if any("--resume" in warning for warning in status.warnings):
+        if any("`resume`" in warning for warning in status.warnings):
             self.site.do(*self.command, "--resume", "-o", self.output)
         assert ExportFile(self.output).export.leaves.to_json() == [
             [min(self.given), max(self.given)]

@@ -17,8 +17,8 @@ from hbs_sign.errors import (
     UsageError,
     VerificationError,
 )
-from hbs_sign.ledger import host
-from hbs_sign.ledger.service import open_key
+from hbs_sign.ledger import host, signing
+from hbs_sign.ledger.openkey import OpenKey
 from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support.state_sites import STATELESS, fresh_message
@@ -89,7 +89,7 @@ def test_threads_get_distinct_leaves_and_share_one_for_one_digest(site):
     with site.open() as key, ThreadPoolExecutor(8) as pool:
 
         def leaves(messages):
-            return list(pool.map(lambda m: key.sign(Message(m), Tuning()).leaf, messages))
+            return list(pool.map(lambda m: signing.sign(key, Message(m), Tuning()).leaf, messages))
 
         assert sorted(leaves([fresh_message() for _ in range(24)])) == list(range(24))
         assert leaves([b"same"] * 8) == [24] * 8
@@ -100,8 +100,8 @@ def test_the_ledger_s_own_lock_is_enough_between_machines(make_site, monkeypatch
     monkeypatch.setattr(host, "state_folder", lambda: tmp_path / f"home-{threading.get_ident()}")
 
     def sign(message):
-        with open_key(site.key, state=site.state) as key:
-            return key.sign(Message(message), Tuning()).leaf
+        with OpenKey(site.key, state=site.state) as key:
+            return signing.sign(key, Message(message), Tuning()).leaf
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(sign, [fresh_message() for _ in range(32)])) == list(range(32))

@@ -14,6 +14,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from hbs_sign.errors import RollbackError
+from hbs_sign.ledger import signing
 from hbs_sign.schemes import Tuning, generate, parse_type
 from hbs_sign.support.message import Message
 
@@ -77,7 +78,7 @@ class Key:
 def test_a_version_1_key_and_ledger_sign(local, passphrase):
     Key(passphrase).install(local)
     with local.open(passphrase=lambda: passphrase) as key:
-        assert key.sign(Message(b"image"), Tuning()).leaf == 7
+        assert signing.sign(key, Message(b"image"), Tuning()).leaf == 7
 
 
 def test_a_version_1_witness_is_heeded(local):

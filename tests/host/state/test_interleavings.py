@@ -8,10 +8,10 @@ from unittest import mock
 import pytest
 
 from hbs_sign.errors import RollbackError, StateError, UsageError
-from hbs_sign.ledger import creation, exporting, importing, recovery
+from hbs_sign.ledger import creation, exporting, importing, recovery, signing
+from hbs_sign.ledger.creation import create_key
 from hbs_sign.ledger.exports import ExportFile
-from hbs_sign.ledger.handle import KeyHandle
-from hbs_sign.ledger.service import create_key, open_key
+from hbs_sign.ledger.openkey import OpenKey
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
 
@@ -44,37 +44,37 @@ def interrupted_export(*, after_writing):
 
 
 def sign(key, message):
-    with open_key(key) as opened:
-        return opened.sign(Message(message), Tuning()).leaf
+    with OpenKey(key) as opened:
+        return signing.sign(opened, Message(message), Tuning()).leaf
 
 
 def test_resume_writes_the_channel_that_was_asked_for():
     create_key("key", "hss-sha256-h5-w4+h5-w4")
     with interrupted_export(after_writing=True):
-        exporting.delegate(KeyHandle("key"), Path("alpha"), "alpha")
+        exporting.delegate(OpenKey("key"), Path("alpha"), "alpha")
     for output, name in (("beta", "beta"), ("alpha", "beta"), ("beta", "")):
         with pytest.raises(UsageError, match="alpha for alpha"):
-            exporting.delegate(KeyHandle("key"), Path(output), name, resume=True)
+            exporting.delegate(OpenKey("key"), Path(output), name, resume=True)
 
     with interrupted_export(after_writing=False):
-        exporting.delegate(KeyHandle("key"), Path("beta"), "beta")
-    exporting.delegate(KeyHandle("key"), Path("beta"), "beta", resume=True)
+        exporting.delegate(OpenKey("key"), Path("beta"), "beta")
+    exporting.delegate(OpenKey("key"), Path("beta"), "beta", resume=True)
     assert not ExportFile("beta").export.leaves & ExportFile("alpha").export.leaves
 
 
 def test_an_export_that_was_merged_back_cannot_be_resumed():
     create_key("key", LMS)
     with interrupted_export(after_writing=True):
-        exporting.move(KeyHandle("key"), Path("export"))
-    importing.merge(KeyHandle("key"), ExportFile("export"))
+        exporting.move(OpenKey("key"), Path("export"))
+    importing.merge(OpenKey("key"), ExportFile("export"))
     Path("export").unlink()
     with pytest.raises(UsageError, match="no such interrupted move"):
-        exporting.move(KeyHandle("key"), Path("export"), resume=True)
+        exporting.move(OpenKey("key"), Path("export"), resume=True)
 
 
 def test_an_export_that_is_taken_during_the_passphrase_prompt(become):
     create_key("key", LMS)
-    exporting.split(KeyHandle("key"), Path("export"), 4)
+    exporting.split(OpenKey("key"), Path("export"), 4)
     opened_early = ExportFile("export")
     become("quick")
     importing.import_key(Path("quick"), ExportFile("export"))
@@ -85,7 +85,7 @@ def test_an_export_that_is_taken_during_the_passphrase_prompt(become):
 
 def test_of_two_simultaneous_claims_the_second_loses():
     create_key("key", LMS)
-    exporting.split(KeyHandle("key"), Path("export"), 4)
+    exporting.split(OpenKey("key"), Path("export"), 4)
     mark = ExportFile.mark
 
     def rival_first(self, fields):
@@ -110,7 +110,7 @@ def test_a_resumed_keygen_cannot_start_a_second_ledger():
 def test_a_refused_recovery_stays_refused(become):
     create_key("key", LMS)
     become("successor")
-    recovery.recover_by_skipping(KeyHandle("key"), 0)
+    recovery.recover_by_skipping(OpenKey("key"), 0)
     sign("key", b"unseen by the owner")
     with contextlib.closing(sqlite3.connect("key.state")) as ledger, ledger:
         ledger.execute("UPDATE hbs_records SET hash = '0' WHERE number = 1")
@@ -118,11 +118,11 @@ def test_a_refused_recovery_stays_refused(become):
     become("owner")
     for _ in range(2):
         with pytest.raises(RollbackError, match="does not know the ledger"):
-            recovery.recover_from_witness(KeyHandle("key"))
+            recovery.recover_from_witness(OpenKey("key"))
 
 
 def test_a_key_is_never_taken_for_a_damaged_ledger():
     create_key("key", LMS)
-    with pytest.raises(UsageError, match="--state takes a ledger"):
-        recovery.recover_from_witness(KeyHandle("key", state="key"))
+    with pytest.raises(UsageError, match="`state` takes a ledger"):
+        recovery.recover_from_witness(OpenKey("key", state="key"))
     assert sign("key", b"release") == 0

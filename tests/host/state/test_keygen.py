@@ -10,8 +10,10 @@ import pytest
 
 from hbs_sign.errors import KeyFileError, OutputError, StateError
 from hbs_sign.keys.keyfile import read_key
-from hbs_sign.ledger import creation, host
-from hbs_sign.ledger.service import create_key, open_key
+from hbs_sign.ledger import creation, host, signing
+from hbs_sign.ledger.creation import create_key
+from hbs_sign.ledger.openkey import OpenKey
+from hbs_sign.ledger.status import read_status
 from hbs_sign.ledger.stores import filesystems
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
@@ -64,8 +66,8 @@ def test_of_racing_keygens_one_wins_and_all_can_sign(tmp_path):
             made = create_key(tmp_path / "dev.key", SMALL, development=True)
         except OutputError:
             made = None
-        with open_key(tmp_path / "dev.key") as key:
-            return made, key.sign(Message(bytes([number])), Tuning()).leaf
+        with OpenKey(tmp_path / "dev.key") as key:
+            return made, signing.sign(key, Message(bytes([number])), Tuning()).leaf
 
     with ThreadPoolExecutor(6) as pool:
         made, leaves = zip(*pool.map(build, range(6)), strict=True)
@@ -161,9 +163,9 @@ def test_a_container_without_a_home_a_user_or_a_machine_id_just_works(tmp_path, 
     monkeypatch.setattr(host.getpass, "getuser", nobody)
     monkeypatch.setattr(host, "_installation_id", bytes)
     create_key(tmp_path / "work" / "key", SMALL)
-    with open_key(tmp_path / "work" / "key") as key:
-        assert key.sign(Message(b"image"), Tuning()).leaf == 0
-        assert key.status().witness.startswith(str(tmp_path / "work" / "mcuboot-hbs-"))
+    with OpenKey(tmp_path / "work" / "key") as key:
+        assert signing.sign(key, Message(b"image"), Tuning()).leaf == 0
+        assert read_status(key).witness.startswith(str(tmp_path / "work" / "mcuboot-hbs-"))
 
 
 @pytest.fixture

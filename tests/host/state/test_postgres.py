@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from hbs_sign.errors import RollbackError, SignToolError, StateError
+from hbs_sign.ledger import signing
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
 from tests.support import tool
@@ -96,7 +97,7 @@ def test_a_crashed_server_remembers_every_leaf(site, server):
     with site.open() as key:
 
         def leaf():
-            return key.sign(Message(fresh_message()), Tuning()).leaf
+            return signing.sign(key, Message(fresh_message()), Tuning()).leaf
 
         assert [leaf(), leaf()] == [0, 1]
         server.stop("immediate")

@@ -3,6 +3,8 @@
 import codecs
 import contextlib
 import json
+import sqlite3
+import sys
 
 import pytest
 from hypothesis import given
@@ -10,8 +12,10 @@ from hypothesis import strategies as st
 
 from hbs_sign.errors import KeyFileError, SignToolError, StateError
 from hbs_sign.keys.keyfile import is_key_file, is_release, read_key, read_public
+from hbs_sign.ledger import signing
 from hbs_sign.ledger.exports import ExportFile
 from hbs_sign.ledger.importing import rehearse
+from hbs_sign.ledger.stores import sqlite
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.document import Format
 from hbs_sign.support.message import Message
@@ -160,9 +164,9 @@ def test_an_encrypted_seed_is_needed_only_for_a_new_signature(local):
     assert (read_public(local.key), is_release(local.key)) == (local.public, True)
     for passphrase in (None, lambda: b"wrong"):
         with local.open(passphrase=passphrase) as key, pytest.raises(KeyFileError):
-            key.sign(Message(b"image"), Tuning(), release=True)
+            signing.sign(key, Message(b"image"), Tuning(), release=True)
     with local.open(passphrase=lambda: b"right") as key:
-        assert key.sign(Message(b"image"), Tuning(), release=True).leaf == 0
+        assert signing.sign(key, Message(b"image"), Tuning(), release=True).leaf == 0
     assert local.sign(b"image").reused
 
     key = read_key(local.key)
@@ -203,3 +207,25 @@ def test_leaves_behave_as_sets(one, other, count):
     blocks = [start for start in range(0, 40, 4) if members([(start, start + 4)]) <= members(one)]
     assert a.highest_block(4) == Leaves.of((start, start + 4) for start in blocks[-1:])
     assert (a.count, Leaves.from_json(a.to_json())) == (len(members(one)), a)
+
+
+@pytest.mark.parametrize(
+    ("statement", "by_code"),
+    [
+        ("ALTER TABLE hbs_records DROP COLUMN seal", True),
+        ("UPDATE hbs_records SET body = CAST(x'ff' AS TEXT)", False),
+    ],
+)
+def test_sqlite_s_complaints_about_content_count_as_damage(local, statement, by_code):
+    local.create().sql(statement)
+    unknown = by_code and sys.version_info < (3, 11)  # which hides SQLite's codes
+    with pytest.raises(StateError, match="cannot use" if unknown else "is damaged"):
+        local.sign()
+
+
+def test_a_busy_ledger_does_not_count_as_damaged(local, monkeypatch):
+    monkeypatch.setattr(sqlite, "_LOCK_TIMEOUT_SECONDS", 0)
+    with contextlib.closing(sqlite3.connect(local.create().ledger)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert "cannot use" in local.run("recover", "--from-witness").err
+    assert local.leaf() == 0

@@ -47,7 +47,7 @@ def test_of_two_copies_on_one_machine_only_the_first_to_sign_goes_on(local):
 def test_a_copy_on_another_machine_is_refused_until_the_key_is_moved(local, tmp_path):
     local.create().sign()
     other = copy_of(local, "other")
-    with pytest.raises(RollbackError, match=r"copied.*sign-tool move"):
+    with pytest.raises(RollbackError, match=r"copied.*move_key"):
         other.sign()
     assert other.run("recover", "--from-witness").code == 7
     local.do("move", "-o", tmp_path / "export")

@@ -70,7 +70,7 @@ def test_the_source_gives_leaves_up_before_the_export_exists(site, export, monke
         patch.setattr(exporting, "write_atomically", full_disk)
         assert "--resume" in site.run("split", "--leaves", 8, "-o", export).err
     assert site.free() == set(range(24))
-    assert "--resume" in site.status().warnings[0]
+    assert "--resume" in site.run("status").err
     assert site.run("move", "--resume", "-o", export).code == 2
     assert site.do("split", "--resume", "-o", export)["leaves"] == [[24, 31]]
     assert site.status().warnings == []

@@ -12,13 +12,27 @@ from pathlib import Path
 
 from ...errors import StateError
 from ...support.files import beside, sync_directory
+from ...support.wording import option
+from ..advice import recovery_help
 from .filesystems import untrusted_file_system
 from .store import Access, Store
 from .table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError, Table, schema
 
 _LOCK_TIMEOUT_SECONDS = 600
-# Operational errors that describe the file's content and not the way to it.
-_DAMAGE = ("no such", "malformed", "unsupported file format", "Could not decode", "ON CONFLICT")
+# SQLite's code for a statement that does not fit the database, as when a column is missing.
+_SQLITE_ERROR = 1
+
+
+def _is_damage(error: Exception) -> bool:
+    """Whether an error describes the file's content, and not the way to it.
+
+    Python raises OperationalError for a lock, a full disk or a failed read, but also for
+    SQLITE_ERROR, and shows the code only from 3.11 on. On 3.10 a damaged table definition is
+    therefore reported as a ledger that cannot be used: nothing signs, and nothing is set aside.
+    """
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorcode", None) == _SQLITE_ERROR
+    return True
 
 
 class _SqliteTable(Table):
@@ -40,6 +54,7 @@ class SqliteStore(Store):
     def transaction(self, access: Access) -> Iterator[Table]:
         try:
             with contextlib.closing(self._connect(access)) as connection:
+                connection.text_factory = bytes.decode  # so that bad text raises its own error
                 # A rollback journal keeps the ledger in one file. Removing the journal is what
                 # commits, and only EXTRA makes that durable.
                 connection.execute("PRAGMA synchronous = EXTRA")
@@ -54,9 +69,7 @@ class SqliteStore(Store):
                 connection.execute("COMMIT")
         except (sqlite3.Error, UnicodeDecodeError) as error:
             cause = ascii(str(error))[1:-1][:80]
-            if isinstance(error, sqlite3.OperationalError) and not any(
-                sign in cause for sign in _DAMAGE
-            ):
+            if not _is_damage(error):
                 raise StateError(f"cannot use the ledger {self.location}: {cause}") from None
             raise DamagedLedgerError(self.location, cause) from None
 
@@ -91,7 +104,8 @@ class SqliteStore(Store):
         if owners and owners != [(allowed,)]:
             raise ForeignLedgerError(
                 f"the ledger {self.location} belongs to another key or is damaged; name this "
-                "key's ledger with --state, or put that file elsewhere and see `sign-tool recover`"
+                f"key's ledger with {option('--state')}, or put that file elsewhere and see "
+                f"{recovery_help()}"
             )
 
     def set_aside(self) -> str:
@@ -112,7 +126,8 @@ class SqliteStore(Store):
         kind = self._untrusted_file_system
         return kind and (
             f"the ledger {self.location} is on a network or shared file system ({kind}), whose "
-            "locks cannot be trusted; keep it on a local disk, or use --state postgresql://..."
+            "locks cannot be trusted; keep it on a local disk, or give a postgresql:// URL as "
+            f"{option('--state')}"
         )
 
     @cached_property

@@ -11,6 +11,7 @@ from pathlib import Path
 from ...errors import UsageError
 from ...support.document import kind_of
 from ...support.files import beside
+from ...support.wording import option
 from .table import Table
 
 STATE_VARIABLE = "HBS_STATE"
@@ -60,11 +61,13 @@ def open_store(key_path: Path, key_id: str, state: str | os.PathLike[str] | None
 
         return PostgresStore(location, key_id)
     if "://" in location or "password=" in location:
-        raise UsageError("--state takes a postgresql:// URL or the path of a ledger")
+        raise UsageError(f"{option('--state')} takes a postgresql:// URL or the path of a ledger")
     if os.path.isdir(location):
-        raise UsageError(f"--state takes a ledger, and {location} is a folder")
+        raise UsageError(f"{option('--state')} takes a ledger, and {location} is a folder")
     if location and (kind := kind_of(location)):
-        raise UsageError(f"--state takes a ledger, and {location} is a sign-tool {kind}")
+        raise UsageError(
+            f"{option('--state')} takes a ledger, and {location} is a sign-tool {kind}"
+        )
 
     from .sqlite import SqliteStore
 

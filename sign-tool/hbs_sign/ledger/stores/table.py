@@ -8,22 +8,26 @@ from typing import Any
 
 from ...errors import StateError
 from ...support.document import MALFORMED, newer_version
+from ...support.wording import option
+from ..advice import recovery_help
 from ..records import Event, Record
 
 VERSION = 1
-RECOVERY_ADVICE = "never put a backup in its place; see `sign-tool recover --help`"
-
 Execute = Callable[[str, Sequence[object]], list[Any]]
 
 _COLUMNS = "number, event, leaf, subject, body, signature, hash, seal"
 _PAGE_SIZE = 256
 
 
+def _recovery_advice() -> str:
+    return f"never put a backup in its place; see {recovery_help()}"
+
+
 class DamagedLedgerError(StateError):
     """The ledger was reached, and what it holds is not what was written."""
 
     def __init__(self, location: str, fault: str) -> None:
-        super().__init__(f"the ledger {location} is damaged ({fault}); {RECOVERY_ADVICE}")
+        super().__init__(f"the ledger {location} is damaged ({fault}); {_recovery_advice()}")
         self.fault = fault
 
 
@@ -38,8 +42,8 @@ class MissingLedgerError(StateError):
         hint = f" (it was last seen at {last_seen})" if last_seen not in (None, location) else ""
         super().__init__(
             f"the key's ledger is missing from {location}, and a key never starts again at leaf 0; "
-            f"if the ledger is elsewhere{hint}, name it with --state; if it is lost, "
-            f"{RECOVERY_ADVICE}"
+            f"if the ledger is elsewhere{hint}, name it with {option('--state')}; if it is lost, "
+            f"{_recovery_advice()}"
         )
 
 

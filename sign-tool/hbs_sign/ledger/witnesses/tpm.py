@@ -8,6 +8,7 @@ import secrets
 import subprocess
 
 from ...errors import StateError
+from ...support.wording import option
 from ..records import Counter
 
 OWNER_PASSWORD_VARIABLE = "HBS_TPM_OWNER_PASSWORD"
@@ -72,6 +73,6 @@ def _run(tool: str, *arguments: str, stdin: bytes = b"") -> bytes:
         causes = re.findall(r"^ERROR: (.+)", result.stderr.decode(errors="replace"), re.MULTILINE)
         raise StateError(
             f"cannot use the TPM witness ({program}: {causes[0] if causes else 'failed'}); check "
-            "TPM2TOOLS_TCTI, or if the TPM is gone, recover with --witness user"
+            f"TPM2TOOLS_TCTI, or if the TPM is gone, recover with {option('--witness')} user"
         )
     return result.stdout

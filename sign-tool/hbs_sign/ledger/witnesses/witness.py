@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import OutputError, StateError
-from ...support.document import Format, typed
+from ...support.document import Format, validated
 from ...support.files import write_atomically
 from ...support.locks import locked
 from ...support.ranges import Leaves
 from .. import host
+from ..advice import recovery_help
 from ..records import State
 
-_FORMAT = Format("witness", 1, StateError, "; see `sign-tool recover --help`")
+_FORMAT = Format("witness", 1, StateError, lambda: f"see {recovery_help()}")
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,19 @@ class Sighting:
     hash: str
     state: State
     location: str
-    machine: str = field(default_factory=host.machine_id)
+    machine: str
 
     @property
     def began(self) -> bool:
         """A ledger that was only announced never held its leaves."""
         return bool(self.number or self.state.epoch)
+
+
+@dataclass(frozen=True)
+class _StoredWitness:
+    used: Leaves
+    ledgers: list[Sighting]
+    imports: dict[str, str]
 
 
 @dataclass
@@ -53,7 +61,7 @@ class Witness:
     def note(self, number: int, digest: str, state: State, location: str) -> None:
         """Remember a record durably."""
         self.ledgers.pop(state.ledger, None)  # the latest sighting comes last
-        self.ledgers[state.ledger] = Sighting(number, digest, state, location)
+        self.ledgers[state.ledger] = Sighting(number, digest, state, location, host.machine_id())
         self.used |= state.used
         self.save()
 
@@ -94,19 +102,6 @@ def _read(path: Path, replace_damaged: bool) -> Witness:
         return Witness(path, was_damaged=True)
     fields = _FORMAT.decode(data, path)
     with _FORMAT.reading(path):
-        sightings = [
-            Sighting(
-                typed(seen["number"], int),
-                typed(seen["hash"], str),
-                State.from_json(seen["state"]),
-                typed(seen["location"], str),
-                typed(seen["machine"], str),
-            )
-            for seen in fields["ledgers"]
-        ]
-        return Witness(
-            path,
-            Leaves.from_json(fields["used"]),
-            {seen.state.ledger: seen for seen in sightings},
-            typed(fields["imports"], dict),
-        )
+        stored = validated(fields, _StoredWitness)
+    ledgers = {seen.state.ledger: seen for seen in stored.ledgers}
+    return Witness(path, stored.used, ledgers, stored.imports)

@@ -1,4 +1,4 @@
-"""The signing service. SigningKey._reserve() is the one function that hands out leaves to sign.
+"""Signing with a key's ledger. _reserve() is the one function that hands out leaves to sign.
 
 Leaves for another ledger or for a channel go out through exporting.py.
 """
@@ -9,7 +9,6 @@ import contextlib
 import os
 import time
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
 from ..errors import (
     ExhaustedError,
@@ -20,22 +19,19 @@ from ..errors import (
     VerificationError,
 )
 from ..keys.result import SignResult
-from ..schemes import PrivateKey, Progress, PublicKey, Signature, Tuning, verifier
+from ..schemes import PrivateKey, Progress, Signature, Tuning, verifier
 from ..support.document import Fields
 from ..support.files import beside, discard
 from ..support.locks import locked
 from ..support.message import Message
 from ..support.ranges import Leaves
 from ..support.wording import option
-from .creation import create_key
-from .handle import KeyHandle, Location, Passphrase
-from .ledger import require_active
+from .openkey import OpenKey
 from .records import Entry, Event, State
 from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
-from .status import Status, low_warnings, read_status
+from .status import low_warnings
+from .transactions import require_active
 from .witnesses.witness import witness_path
-
-__all__ = ["SigningKey", "Status", "create_key", "open_key"]
 
 _IMAGE_HASH_SIZE = 32
 
@@ -60,53 +56,34 @@ class _Request:
         }
 
 
-def open_key(
-    path: Location, *, passphrase: Passphrase | None = None, state: Location | None = None
-) -> SigningKey:
-    """Open a key for signing. `passphrase` is called only if a new signature needs it."""
-    return SigningKey(KeyHandle(path, passphrase=passphrase, state=state))
+def sign(
+    opened: OpenKey,
+    message: Message,
+    tuning: Tuning,
+    *,
+    version: str | None = None,
+    release: bool = False,
+    progress: Progress | None = None,
+) -> SignResult:
+    """Sign `message`, or return its stored signature unless `tuning` asks for more.
+
+    `version` goes to the log. A release key makes a new signature only with `release`. Any number
+    of threads and processes may sign with one key at once.
+    """
+    tuning.check(opened.key.public.type)
+    request = _Request(message, message.sha256(), tuning, version, release, progress)
+    return _Steps(opened).run(request)
 
 
-class SigningKey:
-    """A private key with its ledger. Any number of threads and processes may sign at once."""
+class _Steps:
+    """The way from a request to a signature that is verified and logged."""
 
-    def __init__(self, handle: KeyHandle) -> None:
-        self._handle = handle
-        self._ledger = handle.ledger
+    def __init__(self, opened: OpenKey) -> None:
+        self._opened = opened
+        self._ledger = opened.ledger
+        self.public = opened.key.public
 
-    def __enter__(self) -> SigningKey:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._ledger.store.close()
-
-    @property
-    def public(self) -> PublicKey:
-        return self._handle.key.public
-
-    @property
-    def owned_paths(self) -> tuple[Path, ...]:
-        """The files of the key and its state, which no output may replace."""
-        return self._handle.owned_paths
-
-    def status(self) -> Status:
-        return read_status(self._handle)
-
-    def sign(
-        self,
-        message: Message,
-        tuning: Tuning,
-        *,
-        version: str | None = None,
-        release: bool = False,
-        progress: Progress | None = None,
-    ) -> SignResult:
-        """Sign `message`, or return its stored signature unless `tuning` asks for more.
-
-        `version` goes to the log. A release key makes a new signature only with `release`.
-        """
-        tuning.check(self.public.type)
-        request = _Request(message, message.sha256(), tuning, version, release, progress)
+    def run(self, request: _Request) -> SignResult:
         if not self.public.type.stateful:
             return self._sign_stateless(replace(request, tuning=Tuning()))
         # Parallel builds of one image wait for the first, and then share its leaf.
@@ -114,7 +91,7 @@ class SigningKey:
             with self._ledger.reading() as view:
                 state = view.state
                 require_active(state)
-                stored = stored_signature(view.table, request.digest, tuning)
+                stored = stored_signature(view.table, request.digest, request.tuning)
             if stored is None:
                 return self._sign_anew(request, state)
         return self._result(request, self._verified(request, stored), state, reused=True)
@@ -125,7 +102,7 @@ class SigningKey:
         low_warnings(state)
         details, private, expected = (
             request.details(),
-            self._handle.private_key(),
+            self._opened.private_key(),
             _next_leaf(state),
         )
         with self._turn("tree"):
@@ -134,9 +111,9 @@ class SigningKey:
         leaf = self._reserve(request.digest, details)
         try:
             entry, signature = self._compute(private, leaf, request, details)
-            with self._ledger.changing(self._handle.log_key) as change:
+            with self._ledger.changing(self._opened.log_key) as change:
                 if contradicts_upper_leaves(change.table, self.public, signature.data, leaf):
-                    discard(self._handle.cache)
+                    discard(self._opened.cache)
                     raise StateError(
                         "a lower tree came out differently than before, so the signature was "
                         "withheld and the cache removed; test this machine's memory, then try again"
@@ -149,13 +126,13 @@ class SigningKey:
 
     def _reserve(self, digest: bytes, details: Fields) -> int:
         """Take the lowest free leaf. When this returns, the ledger and its witnesses know it."""
-        with self._ledger.changing(self._handle.log_key) as change:
+        with self._ledger.changing(self._opened.log_key) as change:
             state = change.state
             require_active(state)
             leaf = _next_leaf(state)
             taken = Leaves.span(leaf)
             change.append(
-                Entry(Event.RESERVED, details, leaf, digest.hex()),
+                Entry.now(Event.RESERVED, details, leaf, digest.hex()),
                 replace(state, free=state.free - taken, used=state.used | taken),
             )
         return leaf
@@ -179,7 +156,7 @@ class SigningKey:
         except VerificationError:
             if request.message.sha256() != request.digest:
                 raise changed from None
-            discard(self._handle.cache)
+            discard(self._opened.cache)
             raise VerificationError(
                 "the bootloader's code refused the signature, so it was withheld and the cache "
                 "removed; if this happens again, the key file or this machine is faulty"
@@ -191,9 +168,9 @@ class SigningKey:
         reason = str(error) if isinstance(error, SignToolError) else type(error).__name__
         with (
             contextlib.suppress(SignToolError),
-            self._ledger.changing(self._handle.log_key) as change,
+            self._ledger.changing(self._opened.log_key) as change,
         ):
-            change.append(Entry(Event.FAILED, {"reason": reason}, leaf, digest.hex()))
+            change.append(Entry.now(Event.FAILED, {"reason": reason}, leaf, digest.hex()))
 
     def _sign_stateless(self, request: _Request) -> SignResult:
         """A recovery key must sign when all state is lost, so its ledger is only a log."""
@@ -205,20 +182,22 @@ class SigningKey:
             return self._result(request, self._verified(request, stored), None, reused=True)
         self._require_release(request)
         entry, signature = self._compute(
-            self._handle.private_key(), None, request, request.details()
+            self._opened.private_key(), None, request, request.details()
         )
         result = self._result(request, signature, None, reused=False)
         try:
-            with self._ledger.starting(self._handle.log_key) as change:
-                change.append(entry, None if change.head else State(os.urandom(16).hex(), Leaves()))
+            with self._ledger.starting(self._opened.log_key) as change:
+                change.append(
+                    entry, None if change.head else State.new(os.urandom(16).hex(), Leaves())
+                )
         except StateError as error:
             return replace(result, warnings=(f"the signature was not logged: {error}",))
         return result
 
     def _require_release(self, request: _Request) -> None:
-        if self._handle.key.release and not request.release:
+        if self._opened.key.release and not request.release:
             raise PolicyError(
-                f"{self._handle.path} is a release key, and this would take a new signature; "
+                f"{self._opened.path} is a release key, and this would take a new signature; "
                 f"pass {option('--release')} for a release, or build with a development key"
             )
 
@@ -234,7 +213,7 @@ class SigningKey:
 
     def _turn(self, work: str) -> contextlib.AbstractContextManager[None]:
         """Keep this user's signers from doing the same work at once. Safety does not need it."""
-        return locked(beside(witness_path(self._handle.key.id), f".{work}.lock"), required=False)
+        return locked(beside(witness_path(self._opened.key.id), f".{work}.lock"), required=False)
 
 
 def _next_leaf(state: State) -> int:

@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..errors import PolicyError, RollbackError, StateError
+from ..support.wording import command, option
+from .advice import recover_with, recovery_help
 from .records import Counter, Entry, Record, Standing, State
 from .stores.store import Access, Store
 from .stores.table import DamagedLedgerError, MissingLedgerError, Table, chain
@@ -20,8 +22,6 @@ from .witnesses.witness import Sighting, Witness, open_witness
 
 if TYPE_CHECKING:
     from ..keys.keyfile import KeyFile
-
-_RECOVER = "see `sign-tool recover --help`"
 
 
 class Change:
@@ -72,7 +72,8 @@ class Change:
         if reused := self.state.free & self.witness.used:
             raise RollbackError(
                 f"the ledger {self.table.location} offers leaves that were already used "
-                f"({reused}): it was restored, or an export was imported twice; {_RECOVER}"
+                f"({reused}): it was restored, or an export was imported twice; "
+                f"see {recovery_help()}"
             )
         self._check_counter()
 
@@ -87,7 +88,8 @@ class Change:
         if self.state.place != self.table.place() or self.table.head_was_copied():
             raise RollbackError(
                 f"the database {self.table.location} was restored, copied, upgraded or failed "
-                f"over since the key last signed, so it may have forgotten leaves; {_RECOVER}"
+                "over since the key last signed, so it may have forgotten leaves; "
+                f"see {recovery_help()}"
             )
 
     def _check_sighting(self) -> None:
@@ -98,8 +100,9 @@ class Change:
                 return
             raise RollbackError(
                 f"the ledger {location} was copied from another machine or user, or its witness "
-                f"{self.witness.path} is lost; run `sign-tool move` where the key last signed and "
-                f"`sign-tool import` here, or if that place is gone, {_RECOVER}"
+                f"{self.witness.path} is lost; run {command('move', 'move_key')} where the key "
+                f"last signed and {command('import', 'import_key')} here, or if that place is "
+                f"gone, see {recovery_help()}"
             )
         if seen.state.epoch > state.epoch:
             raise RollbackError(
@@ -108,7 +111,9 @@ class Change:
             )
         if not self.holds(seen):
             way = (
-                "`sign-tool recover --from-witness`" if not state.shared else "`sign-tool recover`"
+                command("recover", "recover_key")
+                if state.shared
+                else recover_with("--from-witness", "from_witness=True")
             )
             raise RollbackError(
                 f"the ledger {location} was restored or is an old copy: it lacks record "
@@ -131,7 +136,7 @@ class Change:
             raise RollbackError(
                 f"the ledger {self.table.location} expects TPM counter {counter.index:#x} at "
                 f"{counter.value}, but it is at {actual}: the disk was restored, or this is "
-                f"another TPM; {_RECOVER}"
+                f"another TPM; see {recovery_help()}"
             )
 
 
@@ -206,7 +211,7 @@ def require_active(state: State) -> None:
     if state.standing is Standing.MOVED:
         raise PolicyError(
             "the key was moved away from here; sign where its export was imported, or if the "
-            "move was interrupted, run `sign-tool move --resume`"
+            f"move was interrupted, repeat it with {option('--resume')}"
         )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -12,36 +11,35 @@ from ..errors import UsageError
 from ..keys.cachefile import CacheFile
 from ..keys.keyfile import KeyFile, log_key_of, read_key
 from ..schemes import PrivateKey
+from ..support.arguments import Passphrase, StrPath, asker
 from ..support.files import beside
 from ..support.ranges import Leaves
-from .ledger import Ledger
 from .records import State
 from .stores.store import open_store
+from .transactions import Ledger
 from .witnesses.witness import witness_path
 
-Passphrase = Callable[[], bytes]
-Location = str | os.PathLike[str]
-_Self = TypeVar("_Self", bound="KeyHandle")
+_Self = TypeVar("_Self", bound="OpenKey")
 
 WITNESSES = ("user", "tpm")
 
 
-class KeyHandle:
+class OpenKey:
     """Use it as a context manager. `key` stands in for a file that is yet to be written."""
 
     def __init__(
         self,
-        path: Location,
+        path: StrPath,
         *,
         passphrase: Passphrase | None = None,
-        state: Location | None = None,
+        state: StrPath | None = None,
         key: KeyFile | None = None,
     ) -> None:
         self.key = key or read_key(path)
         self.path = Path(os.path.realpath(path))
         self.cache = cache_of(self.path)
         self.ledger = Ledger(open_store(self.path, self.key.id, state), self.key)
-        self._passphrase = passphrase
+        self._passphrase = asker(passphrase)
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -51,6 +49,7 @@ class KeyHandle:
 
     @property
     def owned_paths(self) -> tuple[Path, ...]:
+        """The files of the key and its state, which no output may replace."""
         paths = (self.path, self.cache, beside(self.path, ".state"), *self.ledger.store.paths)
         return (*paths, witness_path(self.key.id)) if self.key.public.type.stateful else paths
 
@@ -81,7 +80,7 @@ class KeyHandle:
 
             counter = tpm.define()
         shared = self.ledger.store.remote or (self.key.development and counter is None)
-        return State(ledger_id, free, shared=shared, counter=counter)
+        return State.new(ledger_id, free, shared=shared, counter=counter)
 
     def check_witness(self, witness: str) -> None:
         if witness not in WITNESSES:

@@ -1,0 +1,56 @@
+"""The operations that report on a key's state."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import UsageError
+from ..keys.keyfile import is_key_file, read_key
+from ..keys.pubkey import load_public
+from ..ledger import transactions
+from ..ledger.log import LogLine, lines, open_logs
+from ..ledger.openkey import OpenKey
+from ..ledger.status import KeyStatus, read_status
+from ..ledger.stores.store import STATE_VARIABLE
+from ..support.arguments import StrPath
+from ..support.wording import option
+
+
+@dataclass(frozen=True)
+class KeyLog:
+    """A key's log, oldest line first."""
+
+    log: list[LogLine]
+
+
+def key_status(key: StrPath, *, state: StrPath | None = None) -> KeyStatus:
+    """How much of a private key is left. It needs no passphrase."""
+    with OpenKey(key, state=state) as opened:
+        return read_status(opened)
+
+
+def remaining_signatures(key: StrPath, *, state: StrPath | None = None) -> int | None:
+    """The signatures that a private key can still make; None if it is stateless."""
+    return key_status(key, state=state).remaining
+
+
+def read_log(
+    key: StrPath,
+    *,
+    state: StrPath | None = None,
+    last: int | None = None,
+    scheme: str | None = None,
+) -> KeyLog:
+    """What became of each leaf. With `state`, the public key is enough."""
+    if last is not None and last < 1:
+        raise UsageError(f"{option('--last')} must be at least 1")
+    path, state = Path(key), state or os.environ.get(STATE_VARIABLE)
+    with open_logs(path, load_public(path, scheme), [state] if state else []) as stores:
+        if not stores:
+            raise UsageError(f"with a public key, name the ledger with {option('--state')}")
+        if is_key_file(path):  # not the channels that share its database
+            stores = [store for store in stores if store.key_id == read_key(path).id] or stores
+        found = [line for store in stores for line in lines(transactions.read_log(store))]
+    return KeyLog(found[-(last or 0) :])
