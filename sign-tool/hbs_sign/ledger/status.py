@@ -50,6 +50,7 @@ def read_status(opened: OpenKey) -> KeyStatus:
     if stateful:
         with ledger.reading() as view:
             head = view.head
+            warnings += view.table.blind_spots()
     else:
         try:
             head = read_head(ledger.store)

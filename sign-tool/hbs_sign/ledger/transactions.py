@@ -67,6 +67,8 @@ class Change:
 
     def check(self) -> None:
         """Raise RollbackError unless everything that can vouch for the ledger does."""
+        if self.table.is_standby():
+            return  # nothing can be written here, and a witness may rightly be ahead
         self._check_place()
         self._check_sighting()
         if reused := self.state.free & self.witness.used:
@@ -85,7 +87,7 @@ class Change:
         return record is not None and record.hash == seen.hash
 
     def _check_place(self) -> None:
-        if self.state.place != self.table.place() or self.table.head_was_copied():
+        if self.head and self.table.was_restored(self.head):
             raise RollbackError(
                 f"the database {self.table.location} was restored, copied, upgraded or failed "
                 "over since the key last signed, so it may have forgotten leaves; "

@@ -141,6 +141,7 @@ def test_a_tpm_witness_still_vouches_and_still_catches_a_restored_disk(released,
         monkeypatch.setenv("TPM2TOOLS_TCTI", tpm.tcti)
         released.do("keygen", *KEY, "-t", SMALL, "--witness", "tpm")
         released.do("sign", *KEY, *SIGN, "a.bin", "a.out")
+        assert int(today("status", *KEY)["witness"].split()[-1], 16) < 0x01800000
         shutil.copy("p.key.state", "backup")
         shutil.copytree("home", "home-backup")
 

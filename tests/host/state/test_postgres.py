@@ -7,6 +7,7 @@ import shutil
 import socket
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
 from tests.support import tool
 from tests.support.state_sites import SMALL, Site, fresh_message
-from tools.rigs.postgres import running_server
+from tools.rigs.postgres import Server, running_server
 
 SOCKET = ".s.PGSQL.5432"
 
@@ -67,6 +68,25 @@ def cut_at_commit(site, commit, arrives):
         yield
         site.state = direct
         thread.join()
+
+
+@contextlib.contextmanager
+def running_standby(primary):
+    standby = Server(primary.folder / "standby")
+    primary.run_as_owner("mkdir", standby.folder)
+    primary.run("pg_basebackup", "--write-recovery-conf", "-N", "-c", "fast", "-D", standby.data)
+    standby.start()
+    try:
+        yield standby
+    finally:
+        standby.stop("immediate")
+
+
+def catch_up(standby, primary):
+    (position,) = primary.execute("postgres", "SELECT pg_current_wal_flush_lsn()")
+    query = "SELECT pg_last_wal_replay_lsn() >= %s"
+    while standby.execute("postgres", query, position) != [(True,)]:
+        time.sleep(0.01)
 
 
 def test_short_lived_runners_share_a_key(site, monkeypatch):
@@ -177,6 +197,43 @@ def test_a_restored_server_is_caught_by_a_witness_or_by_its_new_timeline(tmp_pat
         own.run("pg_ctl", "promote", "-w", "-D", own.data)
         with pytest.raises(RollbackError, match="failed over"):
             new_runner(site, 2).sign()
+
+
+@pytest.mark.usefixtures("server")
+def test_a_standby_answers_questions_and_never_signs(tmp_path):
+    with running_server() as primary, running_standby(primary) as standby:
+        site = Site(tmp_path, "first", primary).create()
+        site.sign()
+        reader = Site(tmp_path, "reader", home=site.home)
+        reader.key, reader.state = site.key, primary.url("first", standby.folder)
+        catch_up(standby, primary)
+        standby.execute("postgres", "SELECT pg_wal_replay_pause()")
+        while standby.execute("postgres", "SELECT pg_get_wal_replay_pause_state()") != [
+            ("paused",)
+        ]:
+            time.sleep(0.01)
+        site.sign()
+
+        status = reader.do("status")
+        assert (status["used"], "is a standby" in status["warnings"][0]) == (1, True)
+        assert reader.do("log")["log"][-1]["leaf"] == 0
+        with pytest.raises(StateError, match="name the primary"):
+            reader.sign()
+        assert "name the primary" in reader.run("recover", "--skip", 0, "--yes").err
+        assert site.leaf() == 2
+
+
+def test_a_server_that_withholds_its_log_position_is_used_with_a_warning(server, tmp_path):
+    # Aurora refuses this function. Here it is refused for want of a privilege.
+    site = Site(tmp_path, "reticent", server).create()
+    server.execute("reticent", "REVOKE EXECUTE ON FUNCTION pg_current_wal_lsn() FROM PUBLIC")
+    later = Site(tmp_path, "later")
+    later.state = site.state
+    assert [site.leaf(), later.create().leaf()] == [0, 0]
+    assert any("timeline" in warning for warning in later.status().warnings)
+    site.restore(site.back_up())
+    with pytest.raises(RollbackError):
+        new_runner(site, 0).sign()
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,10 @@ def crash_before_the_count(site, monkeypatch):
         site.sign()
 
 
+def test_a_counter_lies_in_the_owner_s_range(site):
+    assert 0x01800000 <= int(site.status().witness.split()[-1], 16) <= 0x01BFFFFF
+
+
 def test_a_restored_disk_is_refused_and_recovered_from_a_reserve(site, tpm, tmp_path):
     reserve = site.split(8, tmp_path / "reserve")
     restore = snapshot_disk(site)

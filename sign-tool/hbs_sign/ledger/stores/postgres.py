@@ -8,6 +8,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,26 +30,60 @@ _CONNECT_TIMEOUT_SECONDS = 15
 _DEAD_PEER_SETTINGS = {"keepalives_idle": 30, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
 _SCHEMA_LOCK = int.from_bytes(b"hbs-init", "big")
 
-# Each part changes with one way of restoring: another cluster, point-in-time recovery or a
-# promoted standby, a copied database, a reloaded dump.
-_PLACE = """
-    SELECT concat_ws('/',
-        (SELECT system_identifier FROM pg_control_system()),
-        left(pg_walfile_name(pg_current_wal_lsn()), 8),
+_IDENTITY = """
+    SELECT (SELECT system_identifier FROM pg_control_system()),
         (SELECT oid FROM pg_database WHERE datname = current_database()),
-        'hbs_ledgers'::regclass::oid)
+        'hbs_ledgers'::regclass::oid
 """
+_TIMELINE = "SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"
 
 
 class _PostgresTable(Table):
     def place(self) -> str:
-        return str(self.execute(_PLACE, [])[0][0])
+        # Each part changes with one way of restoring: another cluster, point-in-time recovery or a
+        # promoted standby, a copied database, a reloaded dump.
+        cluster, database, table = self.execute(_IDENTITY, [])[0]
+        return f"{cluster}/{self._timeline()}/{database}/{table}"
 
-    def head_was_copied(self) -> bool:
+    def was_restored(self, head: Record) -> bool:
+        parts = zip_longest(head.state.place.split("/"), self.place().split("/"))
+        if any(then != now and "" not in (then, now) for then, now in parts):
+            return True
         # A row that a restore loaded into the same table has the restore's transaction as xmin.
         query = "SELECT xmin::text::bigint, writer FROM hbs_ledgers WHERE key_id = ?"
         inserted_by, writer = self.execute(query, [self.key_id])[0]
         return writer is None or bool(inserted_by != writer % 2**32)
+
+    def is_standby(self) -> bool:
+        return bool(self.execute("SELECT pg_is_in_recovery()", [])[0][0])
+
+    def blind_spots(self) -> list[str]:
+        if self.is_standby():
+            return [f"{self.location} is a standby, so what it shows may be out of date"]
+        if not self._timeline():
+            return [
+                f"the server of {self.location} does not tell its timeline, so a failover or a "
+                "point-in-time recovery shows only to a signer that keeps its witness"
+            ]
+        return []
+
+    def _timeline(self) -> str:
+        """Empty on a standby, and on Aurora unless its wal_level is logical."""
+        return str(self._ask(_TIMELINE) or "")
+
+    def _ask(self, query: str) -> object:
+        """The answer to a question that a server may refuse, or None."""
+        self.execute("SAVEPOINT question", [])
+        try:
+            answer = self.execute(query, [])[0][0]
+        except psycopg.DatabaseError as error:
+            # Classes 0A, 42 and 55 are "not supported", "not allowed" and "not in this state".
+            if not (error.sqlstate or "").startswith(("0A", "42", "55")):
+                raise
+            answer = None
+            self.execute("ROLLBACK TO question", [])
+        self.execute("RELEASE question", [])
+        return answer
 
     def append(self, record: Record) -> None:
         super().append(record)
@@ -114,8 +149,12 @@ class PostgresStore(Store):
         self._execute(statement)
 
     def _lock_for_writing(self, access: Access) -> None:
-        query = "SELECT current_setting('fsync'), current_setting('synchronous_commit')"
-        fsync, synchronous_commit = self._execute(query)[0]
+        fsync, synchronous_commit, standby = self._execute(
+            "SELECT current_setting('fsync'), current_setting('synchronous_commit'),"
+            " pg_is_in_recovery()"
+        )[0]
+        if standby:
+            raise StateError(f"{self.location} is a standby, which cannot sign; name the primary")
         if fsync != "on":
             raise StateError(
                 f"the server of {self.location} runs with fsync off, so it could forget a leaf"

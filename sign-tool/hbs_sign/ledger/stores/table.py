@@ -73,9 +73,17 @@ class Table:
         """What tells this copy of the database from a restored one, if anything does."""
         return ""
 
-    def head_was_copied(self) -> bool:
-        """Whether the database can tell that something else put the newest record there."""
+    def was_restored(self, head: Record) -> bool:
+        """Whether the database can tell that it is not the one to which `head` was written."""
+        return head.state.place != ""
+
+    def is_standby(self) -> bool:
+        """Whether this is a read-only copy that follows the real ledger, perhaps with a delay."""
         return False
+
+    def blind_spots(self) -> list[str]:
+        """Warnings about the restores that this database would not show."""
+        return []
 
     def check_structure(self) -> None:
         """Have the database check its own pages and indexes, if it can."""

@@ -13,7 +13,9 @@ from ..records import Counter
 
 OWNER_PASSWORD_VARIABLE = "HBS_TPM_OWNER_PASSWORD"
 
-_OWNER_INDEXES = range(0x01000000, 0x01400000)
+# The owner's part of the TCG's registry of handles. A counter is found by the index in its ledger,
+# so one that lies elsewhere works too.
+_OWNER_INDEXES = range(0x01800000, 0x01C00000)
 _TIMEOUT_SECONDS = 60
 
 
