@@ -1,7 +1,7 @@
 # Each target installs what it needs. With PYTHON=... it installs nothing and uses that Python.
 
 NATIVE_SOURCES := pyproject.toml setup.py $(wildcard sign-tool/native/*.[ch] sign-tool/native/*/*.[ch] \
-	bootloader/hbs/src/*.[ch] bootloader/hbs/include/hbs/*.h)
+	bootloader/hbs/src/*.[ch] bootloader/hbs/src/arch/*/*.[ch] bootloader/hbs/include/hbs/*.h)
 
 .PHONY: help demo test lint setup test-setup clean
 

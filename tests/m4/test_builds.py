@@ -98,6 +98,13 @@ def test_a_build_holds_only_the_code_for_its_keys(types, profile, expected):
         assert_verifies(machine, image)
 
 
+def test_an_unoptimised_build_names_no_kernel_that_it_left_out():
+    signed = images(LMS, SLH_DSA)
+    machine = Machine(image_elf([key for key, _ in signed], flags=["-O0"]))
+    for _, image in signed:
+        assert_verifies(machine, image)
+
+
 def knows(machine, type_name):
     """Whether a build gets past the key, to find that an empty signature is not valid."""
     key = blank_key(type_name)
@@ -117,13 +124,12 @@ def test_a_build_knows_the_suites_of_its_keys_and_no_others(share):
         assert knows(machine, name) == (suite in chosen), name
 
 
-def test_a_hash_engine_does_all_the_hashing():
-    signed = images(LMS, XMSS)
-    keys = [key for key, _ in signed]
-    sources, flags = [FIRMWARE / "engine.c"], ["-DHBS_EXTERNAL_SHA256"]
-    machine = Machine(build(["image_verify"], keys, flags=flags, sources=sources))
+def with_engine(keys, macro, fails=lambda _call: False):
+    """A machine with an emulated hash engine, and a list that gets whether each call failed."""
+    sources = [FIRMWARE / "engine.c"]
+    machine = Machine(build(["image_verify"], keys, flags=[f"-D{macro}"], sources=sources))
     engine = Machine(build(["hbs_sha256_blocks"], keys, "small"))
-    registers = [0, 0, 0]
+    registers, failures = [0, 0, 0], []
 
     def write_register(cpu, offset, _size, value, _):
         registers[offset // 4] = value
@@ -133,9 +139,31 @@ def test_a_hash_engine_does_all_the_hashing():
             engine.call(
                 "hbs_sha256_blocks", state, bytes(cpu.mem_read(blocks_address, 64 * count)), count
             )
-            cpu.mem_write(state_address, bytes(state))
+            failures.append(fails(len(failures)))
+            cpu.mem_write(state_address, bytes(32) if failures[-1] else bytes(state))
 
-    machine.cpu.mmio_map(0x4000_0000, 0x1000, None, None, write_register, None)
+    machine.cpu.mmio_map(0x4000_0000, 0x1000, lambda *_: failures[-1], None, write_register, None)
+    return machine, failures
+
+
+def test_a_hash_engine_does_all_the_hashing():
+    signed = images(LMS, XMSS)
+    machine, _ = with_engine([key for key, _ in signed], "HBS_EXTERNAL_SHA256")
     assert not {"hbs_sha256_k", "round_constants"} & set(machine.symbols)
     for _, image in signed:
         assert_verifies(machine, image)
+
+
+def test_the_library_takes_over_where_an_engine_fails():
+    ((key, image),) = images(LMS)
+    machine, failures = with_engine([key], "HBS_SHA256_ENGINE", lambda call: call % 3 == 0)
+    assert_verifies(machine, image)
+    assert set(failures) == {False, True}
+
+
+def test_an_engine_that_reports_success_is_believed():
+    ((key, image),) = images(LMS)
+    machine, _ = with_engine([key], "HBS_SHA256_ENGINE", lambda _call: True)
+    machine.cpu.mem_unmap(0x4000_0000, 0x1000)
+    machine.cpu.mem_map(0x4000_0000, 0x1000)  # registers that do nothing, and read as success
+    assert machine.call("image_verify", image, len(image)) == Result.DIGEST

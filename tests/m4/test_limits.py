@@ -66,6 +66,14 @@ def test_lms_hashes_no_block_that_it_does_not_need():
     )
 
 
+def test_the_midstate_saves_a_block_of_each_prf():
+    name = "xmss-sha2-10-256"
+    stored = line(name, "small")
+    anew = costs.cost_line(name, "small", QUICK_TUNING, patches=costs.NO_MIDSTATE)
+    prfs = 2 * stored.untuned_steps + 3 * (66 + 10)
+    assert anew.untuned.sha256_blocks == stored.untuned.sha256_blocks + prfs
+
+
 def test_the_meter_on_code_priced_by_hand():
     elf = build(["mixed", "straight"], sources=[FIRMWARE / "timing.S"])
     mixed = measure(elf, "mixed", bytes(16))

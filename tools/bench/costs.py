@@ -11,6 +11,7 @@ from pathlib import Path
 from hbs_sign.schemes import parse_type
 from tools.m4.build import bench_elf, build
 from tools.m4.meter import STM32F4, Flash, Measurement, measure
+from tools.rigs.library import Patch
 from tools.rigs.signing import sign
 
 KIB = 1024
@@ -41,6 +42,17 @@ LIMITS = {
 IMAGE_CYCLES_PER_BYTE = 34
 SLH_DSA_CYCLES_PER_BLOCK = 2150
 SLH_DSA_STACK = 1536
+
+#: XMSS as it is without the stored midstate: every PRF hashes the public seed anew.
+NO_MIDSTATE = (
+    Patch("xmss_hash.h", "struct hbs_hash seeded;", "struct hbs_hash seeded; const uint8_t *seed;"),
+    Patch("xmss.c", "xmss.suite = set->suite;", "xmss.suite = set->suite; xmss.seed = root + n;"),
+    Patch(
+        "xmss_hash.c",
+        "hbs_hash_resume(&hash, &xmss->seeded);",
+        "hbs_xmss_start(&hash, xmss->suite, HBS_XMSS_PRF, xmss->seed);",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -89,10 +101,15 @@ def meter_verification(
 
 @cache
 def cost_line(
-    type_name: str, profile: str, bits: int, flags: Sequence[str] = (), flash: Flash = STM32F4
+    type_name: str,
+    profile: str,
+    bits: int,
+    flags: Sequence[str] = (),
+    flash: Flash = STM32F4,
+    patches: Sequence[Patch] = (),
 ) -> Line:
     """Meter an untuned signature, and one tuned with `bits`."""
-    elf, message = bench_elf(type_name, profile, flags), _typical_message(type_name)
+    elf, message = bench_elf(type_name, profile, flags, patches), _typical_message(type_name)
     untuned = tuned = meter_verification(elf, type_name, message, 0, flash)
     if parse_type(type_name).stateful:
         tuned = meter_verification(elf, type_name, message, bits, flash)

@@ -111,14 +111,14 @@ def placement() -> list[Row]:
 def paper_table() -> list[Row]:
     """Table 7.3 of "Rapidly Verifiable XMSS Signatures", in millions of flash cycles."""
     variants = {
-        "small, no midstate": ("small", ("-DHBS_XMSS_NO_MIDSTATE",)),
+        "small, no midstate": ("small", costs.NO_MIDSTATE),
         "small, midstate (TMTO)": ("small", ()),
         "fast, midstate (TMTO)": ("fast", ()),
     }
     steps = {f"t{bits}": parse_type(PAPER_TYPE).expected_steps(bits) for bits in (0, 10, 27)}
     rows: list[Row] = []
-    for label, (profile, flags) in variants.items():
-        line = cost_line(PAPER_TYPE, profile, DEEPEST_TUNING, flags)
+    for label, (profile, patches) in variants.items():
+        line = cost_line(PAPER_TYPE, profile, DEEPEST_TUNING, patches=patches)
         row = {column: millions(line.at(mean).flash_cycles) for column, mean in steps.items()}
         rows.append({"verifier": label, **row})
     return rows

@@ -12,10 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.fuzz.seeds import TARGETS, seeds
+from tools.rigs.library import LIBRARY, ROOT
 
 FUZZ = Path(__file__).resolve().parent
-ROOT = FUZZ.parents[1]
-VERIFIER = ROOT / "bootloader" / "hbs"
 
 SANITIZE = ("-O2", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 PROFILE = ("-O2", "-fprofile-instr-generate", "-fcoverage-mapping")
@@ -32,7 +31,7 @@ def compile_source(source: Path, folder: Path, flags: tuple[str, ...]) -> Path:
     output = folder / f"{source.parent.name}-{source.stem}.o"
     guided = source.parent != FUZZ and source.name not in UNGUIDED and flags == SANITIZE
     guidance = ["-fsanitize=fuzzer-no-link"] if guided else []
-    includes = [f"-I{VERIFIER / 'include'}", f"-I{VERIFIER / 'src'}"]
+    includes = [f"-I{LIBRARY / 'include'}", f"-I{LIBRARY / 'src'}"]
     subprocess.run(["clang", *flags, *guidance, *includes, "-c", source, "-o", output], check=True)
     return output
 
@@ -45,7 +44,7 @@ class Build:
         self.folder, self.flags = folder, flags
         self.library = {
             source.name: compile_source(source, folder, flags)
-            for source in [*sorted(VERIFIER.glob("src/*.c")), FUZZ / "harness.c"]
+            for source in [*sorted(LIBRARY.glob("src/*.c")), FUZZ / "harness.c"]
         }
         self.mains = {
             name: compile_source(FUZZ / f"{name}.c", folder, flags) for name in {*TARGETS.values()}
@@ -97,7 +96,7 @@ def report_coverage(work: Path, targets: list[str]) -> None:
     merged = build.folder / "merged"
     profiles = [work / target / "profile" for target in targets]
     subprocess.run(["llvm-profdata", "merge", *profiles, "-o", merged], check=True)
-    arguments = [program, f"-instr-profile={merged}", VERIFIER]
+    arguments = [program, f"-instr-profile={merged}", LIBRARY]
     (work / "coverage.txt").write_bytes(subprocess.check_output(["llvm-cov", "show", *arguments]))
     summary = json.loads(
         subprocess.check_output(["llvm-cov", "export", "-summary-only", *arguments])

@@ -13,9 +13,8 @@ from pathlib import Path
 from hbs_sign.keys import keytable
 from hbs_sign.schemes import PublicKey, parse_type
 from hbs_sign.schemes.verifier import TrustedKey
+from tools.rigs.library import LIBRARY, ROOT, Patch, patched_copy
 
-ROOT = Path(__file__).resolve().parents[2]
-LIBRARY = ROOT / "bootloader" / "hbs"
 FIRMWARE = Path(__file__).parent / "firmware"
 OUTPUT = ROOT / "build" / "m4"
 
@@ -52,15 +51,17 @@ def build(
     compiler: Sequence[str] = CORTEX_M4,
     sources: Sequence[Path] = (),
     libraries: Sequence[str] = ("-lgcc",),
+    patches: Sequence[Patch] = (),
 ) -> Path:
     """Link the functions `entries` with the code for `keys`, or for every scheme if there are none.
 
     The result is cached under a hash of all that went into it.
     """
-    inputs = [*sorted(LIBRARY.glob("src/*.[cS]")), FIRMWARE / "entry.c", FIRMWARE / "runtime.c"]
+    inputs = [Path("hbs/src", source.name) for source in sorted(LIBRARY.glob("src/*.[cS]"))]
+    inputs += [FIRMWARE / "entry.c", FIRMWARE / "runtime.c"]
     command = [*compiler, *FLAGS, *flags, f"-T{FIRMWARE / 'link.ld'}", f"-Wl,--entry={entries[0]}"]
     command += [f"-Wl,--undefined={entry}" for entry in entries]
-    command += ["-I.", f"-I{LIBRARY / 'include'}", f"-I{LIBRARY / 'src'}"]
+    command += ["-I.", "-Ihbs/include", "-Ihbs/src"]
     command += [*map(str, inputs), *map(str, sources)]
     command += ["-DHBS_PROFILE_SMALL"] if profile == "small" else []
     generated = {}
@@ -70,13 +71,14 @@ def build(
         command += ["-DHBS_USER_CONFIG", "keys.c"]
     command += libraries
 
-    stamp = hashlib.sha256(repr((command, generated)).encode())
+    stamp = hashlib.sha256(repr((command, generated, list(patches))).encode())
     for path in sorted([*LIBRARY.rglob("*.*"), *FIRMWARE.iterdir(), *sources]):
         stamp.update(path.read_bytes())
     elf = OUTPUT / "cache" / f"{stamp.hexdigest()[:24]}.elf"
     if not elf.exists():
         elf.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=elf.parent) as folder:
+            patched_copy(Path(folder, "hbs"), patches)
             for name, text in generated.items():
                 Path(folder, name).write_text(text)
             subprocess.run([*command, "-o", "out.elf"], cwd=folder, check=True)
@@ -95,13 +97,15 @@ def blank_key(type_name: str) -> PublicKey:
     return PublicKey(key_type, key_type.public_key_header.ljust(key_type.public_key_size, b"\0"))
 
 
-def bench_elf(type_name: str, profile: str, flags: Sequence[str] = ()) -> Path:
+def bench_elf(
+    type_name: str, profile: str, flags: Sequence[str] = (), patches: Sequence[Patch] = ()
+) -> Path:
     """`bench_verify` and nothing else, for keys of one type."""
     key = blank_key(type_name)
     defines = [f"-DBENCH_SCHEME={key.scheme}"]
     if key.parameters:
         defines.append(f"-DBENCH_PARAMETERS={','.join(map(str, key.parameters))}")
-    return build(["bench_verify"], [key], profile, flags=[*defines, *flags])
+    return build(["bench_verify"], [key], profile, flags=[*defines, *flags], patches=patches)
 
 
 def main() -> None:

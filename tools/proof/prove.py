@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.proof.obligations import ALL, Obligation
+from tools.rigs.library import LIBRARY
 
 PROOF = Path(__file__).resolve().parent
-VERIFIER = PROOF.parents[1] / "bootloader" / "hbs"
 
 # As on a Cortex-M, int, long and pointers have 32 bits.
 MACHINE = "gcc_x86_32"
@@ -68,7 +68,7 @@ def frama_c(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
 class Prover:
     """Proves any of `obligations`. Each build of the verifier is parsed once, into `folder`."""
 
-    def __init__(self, obligations: list[Obligation], folder: Path, verifier: Path = VERIFIER):
+    def __init__(self, obligations: list[Obligation], folder: Path, verifier: Path = LIBRARY):
         self.obligations = obligations
         self.folder = folder.resolve()
         # Frama-C passes its paths to a shell and splits them at commas, so they are kept relative.

@@ -1,13 +1,11 @@
 /*
- * Byte strings. bytes_thumb2.S has faster forms of the loops.
+ * Byte strings. A back end may have faster forms of the loops.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/config.h>
-
 #include "bytes.h"
 
-#if !HBS_THUMB2
+#ifndef HBS_ARCH_BYTES
 
 void hbs_copy(uint8_t *to, const uint8_t *from, size_t size)
 {

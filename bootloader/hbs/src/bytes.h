@@ -6,26 +6,9 @@
 #ifndef HBS_BYTES_H
 #define HBS_BYTES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* HBS_OWN_FRAME keeps one copy of a function, and its buffers out of its caller's frame. */
-#ifdef __GNUC__
-#define HBS_INLINE    static inline __attribute__((always_inline))
-#define HBS_OWN_FRAME __attribute__((noinline))
-#else
-#define HBS_INLINE static inline
-#define HBS_OWN_FRAME
-#endif
+#include "backend.h"
 
 /* At -Os, compilers do not turn four byte accesses into one, so say it outright where it pays. */
-#if defined(__GNUC__) && defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
-#define HBS_WORD_ACCESS 1
-#else
-#define HBS_WORD_ACCESS 0
-#endif
-
 HBS_INLINE uint32_t hbs_load_be32(const uint8_t bytes[4])
 {
 #if HBS_WORD_ACCESS

@@ -13,15 +13,6 @@
 
 #include "hash.h"
 
-/* A function that the optimiser may neither look into nor merge with a second call. */
-#if defined(__clang__)
-#define HBS_OPAQUE __attribute__((noinline))
-#elif defined(__GNUC__)
-#define HBS_OPAQUE __attribute__((noipa))
-#else
-#define HBS_OPAQUE
-#endif
-
 /* The verdict while nothing has failed and nothing has been accepted. */
 #define HBS_UNDECIDED 0xAAAAAAAAU
 

@@ -11,24 +11,7 @@
 #include "sha256_internal.h"
 #include "sha512.h"
 #include "shake.h"
-
-/* Whether `suite`, one of `built`, is among `wanted`: a constant wherever `built` decides it. */
-HBS_INLINE bool hbs_suite_in(unsigned int built, unsigned int suite, unsigned int wanted)
-{
-	return (built & wanted) != 0 && ((built & ~wanted) == 0 || (suite & wanted) != 0);
-}
-
-/* The n of `suite`, one of `built`. */
-HBS_INLINE size_t hbs_suite_n(unsigned int built, unsigned int suite)
-{
-	if (hbs_suite_in(built, suite, HBS_ANY_N16)) {
-		return 16;
-	}
-	if (hbs_suite_in(built & ~(unsigned int)HBS_ANY_N16, suite, HBS_ANY_N24)) {
-		return 24;
-	}
-	return hbs_suite_in(built, suite, HBS_ANY_N64) ? 64 : 32;
-}
+#include "suite.h"
 
 #if HBS_WITH_SHA512 || HBS_WITH_SHAKE
 
@@ -81,7 +64,7 @@ HBS_INLINE void hbs_hash_final(struct hbs_hash *hash, uint8_t *out, size_t size)
 /* Carry on from a stored midstate. */
 HBS_INLINE void hbs_hash_resume(struct hbs_hash *hash, const struct hbs_hash *stored)
 {
-#if HBS_THUMB2
+#ifdef HBS_ARCH_BYTES
 	/* An assignment would call memcpy(), which a small C library does byte by byte. */
 	hbs_copy((uint8_t *)hash, (const uint8_t *)stored, sizeof(*hash));
 #else

@@ -17,7 +17,8 @@ static size_t signature_size(const struct hbs_lms_tree *tree)
 {
 	size_t n = hbs_lms_n(tree);
 
-	return 12 + n * (1 + hbs_chain_count(n, tree->w) + tree->height);
+	return sizeof(uint32_t) + 2 * HBS_LMS_TYPE_SIZE +
+	       n * (1 + hbs_chain_count(n, tree->w) + tree->height);
 }
 
 /* Read the public key of the level below `tree`, and check the signature over it. */

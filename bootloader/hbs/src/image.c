@@ -8,10 +8,26 @@
 
 #define TLV_HEADER_SIZE 4
 #define TLV_INFO_MAGIC  0x6907
-#define TLV_KEY_HASH    0x01
-#define TLV_PUBLIC_KEY  0x02
-#define TLV_SHA256      0x10
-#define TLV_COUNTER     0x48A0
+
+/* The types of MCUboot's IMAGE_TLV_* macros. */
+#define TLV_KEYHASH           0x01
+#define TLV_PUBKEY            0x02
+#define TLV_SHA256            0x10
+#define TLV_RSA2048_PSS       0x20
+#define TLV_ECDSA_SIG         0x22
+#define TLV_RSA3072_PSS       0x23
+#define TLV_ED25519           0x24
+#define TLV_ENC_RSA2048       0x30
+#define TLV_ENC_KW            0x31
+#define TLV_ENC_EC256         0x32
+#define TLV_ENC_X25519        0x33
+#define TLV_ENC_X25519_SHA512 0x34
+
+/* Our own type, beside the HBS_SCHEME_* values. */
+#define TLV_COUNTER 0x48A0
+
+/* AES-256 has the longest key that an image can be encrypted with. */
+#define AES_KEY_SIZE 32
 
 /* No 16-bit type can pose as the end of the area. */
 #define TLV_END 0x10000
@@ -28,16 +44,16 @@ static const struct {
 	uint8_t role;
 	uint16_t longest;
 } foreign_entries[] = {
-	{TLV_PUBLIC_KEY, CLASSICAL_KEY, 422}, /* RSA-3072 is the longest */
-	{0x20, CLASSICAL_SIGNATURE, 256},     /* RSA-2048 */
-	{0x22, CLASSICAL_SIGNATURE, 72},      /* ECDSA P-256 */
-	{0x23, CLASSICAL_SIGNATURE, 384},     /* RSA-3072 */
-	{0x24, CLASSICAL_SIGNATURE, 64},      /* Ed25519 */
-	{0x30, ENCRYPTION_KEY, 256},          /* RSA-OAEP */
-	{0x31, ENCRYPTION_KEY, 40},           /* AES key wrap */
-	{0x32, ENCRYPTION_KEY, 129},          /* ECIES P-256 */
-	{0x33, ENCRYPTION_KEY, 96},           /* ECIES X25519 */
-	{0x34, ENCRYPTION_KEY, 128},          /* ECIES X25519 with SHA-512 */
+	{TLV_PUBKEY, CLASSICAL_KEY, 422}, /* RSA-3072 is the longest */
+	{TLV_RSA2048_PSS, CLASSICAL_SIGNATURE, 2048 / 8},
+	{TLV_ECDSA_SIG, CLASSICAL_SIGNATURE, 72}, /* P-256, in DER */
+	{TLV_RSA3072_PSS, CLASSICAL_SIGNATURE, 3072 / 8},
+	{TLV_ED25519, CLASSICAL_SIGNATURE, 64},
+	{TLV_ENC_RSA2048, ENCRYPTION_KEY, 2048 / 8},
+	{TLV_ENC_KW, ENCRYPTION_KEY, 8 + AES_KEY_SIZE},
+	{TLV_ENC_EC256, ENCRYPTION_KEY, 65 + 32 + AES_KEY_SIZE}, /* a public key, a MAC, the key */
+	{TLV_ENC_X25519, ENCRYPTION_KEY, 32 + 32 + AES_KEY_SIZE},
+	{TLV_ENC_X25519_SHA512, ENCRYPTION_KEY, 32 + 64 + AES_KEY_SIZE},
 };
 
 /* A walk through the area. `check` stands at the value of the entry that `type` and `size` name. */
@@ -92,7 +108,7 @@ static void take_entry(struct walk *walk, uint32_t type, uint8_t *value, size_t 
 /* Skip the next entry if it has this role, and say whether it had. */
 static bool skip_foreign(struct walk *walk, enum role role)
 {
-	for (size_t i = 0; i < sizeof(foreign_entries) / sizeof(foreign_entries[0]); i++) {
+	for (size_t i = 0; i < HBS_COUNT(foreign_entries); i++) {
 		if (foreign_entries[i].type == walk->type && foreign_entries[i].role == role) {
 			require(walk, walk->size <= foreign_entries[i].longest);
 			skip_entry(walk);
@@ -108,14 +124,14 @@ static void take_key_hash(struct walk *walk, uint8_t key_hash[HBS_DIGEST_SIZE])
 	bool whole_key = skip_foreign(walk, CLASSICAL_KEY);
 
 	if (!whole_key) {
-		take_entry(walk, TLV_KEY_HASH, key_hash, HBS_DIGEST_SIZE);
+		take_entry(walk, TLV_KEYHASH, key_hash, HBS_DIGEST_SIZE);
 	}
 
 	bool hybrid = skip_foreign(walk, CLASSICAL_SIGNATURE);
 
 	if (hybrid || whole_key) {
 		require(walk, hybrid);
-		take_entry(walk, TLV_KEY_HASH, key_hash, HBS_DIGEST_SIZE);
+		take_entry(walk, TLV_KEYHASH, key_hash, HBS_DIGEST_SIZE);
 	}
 }
 

@@ -3,43 +3,31 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include "kernels.h"
+#include "backend.h"
 #include "lms.h"
 #include "schemes.h"
 
 #if HBS_LMS_TREES
 
 /* Every hash starts with I, a 32-bit number and a 16-bit tag. A chain step adds j and the value. */
-#define NUMBER      16
-#define TAG         20
-#define PREFIX_SIZE 22
-#define STEP        22
-#define VALUE       23
+#define NUMBER      HBS_LMS_I_SIZE
+#define TAG         (NUMBER + 4)
+#define PREFIX_SIZE (TAG + 2)
+#define STEP        PREFIX_SIZE
+#define VALUE       (STEP + 1)
 
+#if VALUE != HBS_LMS_CHAIN_VALUE
+#error "The back end expects the value elsewhere"
+#endif
+#if VALUE + HBS_LMS_MAX_N + 1 + 8 > HBS_SHA256_BLOCK_SIZE || HBS_MESSAGE_CHUNK > HBS_LMS_MAX_N
+#error "One block must hold a chain step with its padding, or a chunk of the message"
+#endif
+
+/* The tags that keep the hashes apart (4.3, 5.3). */
 #define D_PBLC 0x8080
 #define D_MESG 0x8181
 #define D_LEAF 0x8282
 #define D_INTR 0x8383
-
-bool hbs_lms_open(struct hbs_lms_tree *tree, const uint8_t *key, size_t size, unsigned int suites)
-{
-	if (size < HBS_LMS_KEY_ROOT) {
-		return false;
-	}
-
-	/* Each suite has four LM-OTS codes, counted from 1, and five LMS codes, counted from 5. */
-	uint32_t ots = hbs_load_be32(key + HBS_LMS_KEY_OTS_TYPE) - 1;
-	uint32_t height = hbs_load_be32(key) - 5 - 5 * (ots / 4);
-
-	if (ots >= 16 || height >= 5) {
-		return false;
-	}
-	tree->key = key;
-	tree->suite = (uint8_t)(1U << (ots / 4));
-	tree->height = (uint8_t)(5 + 5 * height);
-	tree->w = (uint8_t)(1U << (ots % 4));
-	return (tree->suite & suites) != 0 && size == HBS_LMS_KEY_ROOT + hbs_lms_n(tree);
-}
 
 HBS_OWN_FRAME static void start_hash(struct hbs_hash *hash, const struct hbs_lms_tree *tree,
 				     uint8_t block[PREFIX_SIZE], uint32_t tag)
@@ -64,18 +52,10 @@ HBS_INLINE void walk_chain(const struct hbs_lms_tree *tree, uint8_t block[HBS_SH
 			hbs_hash_final(&hash, block + VALUE, n);
 			block[STEP] = (uint8_t)(block[STEP] + 1);
 		}
-		return;
+	} else if (!hbs_arch_lms_chain(tree->suite, hbs_sha256_iv, block, steps)) {
+		hbs_sha256_pad(block, VALUE + n);
+		hbs_sha256_chain(hbs_sha256_iv, block, block + VALUE, n, steps);
 	}
-#if HBS_FAST_KERNELS
-	if (hbs_suite_in(HBS_LMS_TREES & HBS_ANY_SHA2, tree->suite, HBS_SHA2_N24)) {
-		hbs_lms_chain_n24(hbs_sha256_iv, block, steps);
-	} else {
-		hbs_lms_chain_n32(hbs_sha256_iv, block, steps);
-	}
-#else
-	hbs_sha256_pad(block, VALUE + n);
-	hbs_sha256_chain(hbs_sha256_iv, block, block + VALUE, n, steps);
-#endif
 }
 
 /* The candidate LM-OTS public key, into `tree->node` (Algorithm 4b, step 3). */
@@ -129,7 +109,7 @@ void hbs_lms_root(struct hbs_check *check, struct hbs_lms_tree *tree,
 	if (number >> tree->height != 0) {
 		hbs_fail(check, HBS_ERROR_SIGNATURE);
 	}
-	hbs_copy(block, tree->key + HBS_LMS_KEY_I, NUMBER);
+	hbs_copy(block, tree->key + HBS_LMS_KEY_I, HBS_LMS_I_SIZE);
 	hbs_store_be32(block + NUMBER, number);
 	expect_type(check, tree->key + HBS_LMS_KEY_OTS_TYPE);
 	ots_key(check, tree, message, &hash, block);

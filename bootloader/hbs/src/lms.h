@@ -10,10 +10,12 @@
 #include "winternitz.h"
 
 /* A public key is the LMS type, the LM-OTS type, the identifier I and the root (5.3). */
-#define HBS_LMS_KEY_OTS_TYPE 4
-#define HBS_LMS_KEY_I        8
-#define HBS_LMS_KEY_ROOT     24
+#define HBS_LMS_TYPE_SIZE    4
+#define HBS_LMS_I_SIZE       16
 #define HBS_LMS_MAX_N        32
+#define HBS_LMS_KEY_OTS_TYPE HBS_LMS_TYPE_SIZE
+#define HBS_LMS_KEY_I        (HBS_LMS_KEY_OTS_TYPE + HBS_LMS_TYPE_SIZE)
+#define HBS_LMS_KEY_ROOT     (HBS_LMS_KEY_I + HBS_LMS_I_SIZE)
 
 struct hbs_lms_tree {
 	const uint8_t *key;

@@ -1,5 +1,5 @@
 /*
- * SHA-256 around its compression function.
+ * SHA-256 around its compression function. Section numbers are those of FIPS 180-4.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -8,7 +8,8 @@
 #include "sha256_constants.h"
 #include "sha256_internal.h"
 
-#define LENGTH_OFFSET 56
+/* The padding ends with the length in bits, as a 64-bit number (5.1.1). */
+#define LENGTH_OFFSET (HBS_SHA256_BLOCK_SIZE - 8)
 
 const uint32_t hbs_sha256_iv[8] = {HBS_SHA256_IV};
 
@@ -21,6 +22,22 @@ HBS_INLINE void copy_state(uint32_t to[8], const uint32_t from[8])
 
 	*(struct state *)to = *(const struct state *)from;
 }
+
+#ifdef HBS_SHA256_ENGINE
+static void compress(uint32_t state[8], const uint8_t *blocks, size_t count)
+{
+	uint32_t trial[8];
+
+	copy_state(trial, state);
+	if (hbs_sha256_engine(trial, blocks, count) == 0) {
+		copy_state(state, trial);
+	} else {
+		hbs_sha256_blocks(state, blocks, count);
+	}
+}
+#else
+#define compress hbs_sha256_blocks
+#endif
 
 void hbs_sha256_init(struct hbs_sha256 *hash)
 {
@@ -43,10 +60,10 @@ void hbs_sha256_update(struct hbs_sha256 *hash, const void *data, size_t size)
 		}
 		if (used == 0) {
 			taken = size - size % HBS_SHA256_BLOCK_SIZE;
-			hbs_sha256_blocks(hash->state, bytes, size / HBS_SHA256_BLOCK_SIZE);
+			compress(hash->state, bytes, size / HBS_SHA256_BLOCK_SIZE);
 		} else {
 			hbs_copy(hash->block + used, bytes, taken);
-			hbs_sha256_blocks(hash->state, hash->block, 1);
+			compress(hash->state, hash->block, 1);
 		}
 		hash->size += taken;
 		bytes += taken;
@@ -79,11 +96,11 @@ void hbs_sha256_truncate(struct hbs_sha256 *hash, uint8_t *out, size_t size)
 {
 	end_message(hash->block, hash->size);
 	if (hash->size % HBS_SHA256_BLOCK_SIZE >= LENGTH_OFFSET) {
-		hbs_sha256_blocks(hash->state, hash->block, 1);
+		compress(hash->state, hash->block, 1);
 		hbs_zero(hash->block, LENGTH_OFFSET);
 	}
 	store_length(hash->block, hash->size);
-	hbs_sha256_blocks(hash->state, hash->block, 1);
+	compress(hash->state, hash->block, 1);
 	hbs_store_words(out, hash->state, size / 4);
 }
 
@@ -99,7 +116,7 @@ void hbs_sha256_chain(const uint32_t start[8], const uint8_t block[HBS_SHA256_BL
 
 	for (; steps > 0; steps--) {
 		copy_state(state, start);
-		hbs_sha256_blocks(state, block, 1);
+		compress(state, block, 1);
 		hbs_store_words(value, state, n / 4);
 		value[-1] = (uint8_t)(value[-1] + 1);
 	}

@@ -8,7 +8,7 @@
 #include "sha256_constants.h"
 #include "sha256_internal.h"
 
-#if !HBS_THUMB2 && !defined(HBS_EXTERNAL_SHA256)
+#if !defined(HBS_ARCH_SHA256) && !defined(HBS_EXTERNAL_SHA256)
 
 static const uint32_t round_constants[64] = {HBS_SHA256_K};
 

@@ -11,7 +11,8 @@
 
 #if HBS_WITH_SHA512
 
-#define LENGTH_OFFSET 112
+/* The padding ends with the length in bits, as a 128-bit number (5.1.2). */
+#define LENGTH_OFFSET (HBS_SHA512_BLOCK_SIZE - 16)
 
 static const uint64_t initial_state[8] = {HBS_SHA512_IV};
 

@@ -11,6 +11,10 @@
 
 #if HBS_WITH_SHAKE
 
+/* SHAKE's suffix 1111 with the first bit of pad10*1, and the last bit of that (B.2). */
+#define PADDING_START 0x1f
+#define PADDING_END   0x80
+
 static const uint64_t round_constants[24] = {HBS_KECCAK_RC};
 
 HBS_INLINE uint64_t rol(uint64_t x, unsigned int bits)
@@ -85,8 +89,8 @@ void hbs_shake_update(struct hbs_shake *hash, const uint8_t *data, size_t size)
 
 void hbs_shake_final(struct hbs_shake *hash, uint8_t *out, size_t size)
 {
-	absorb(hash, hash->used, 0x1f);
-	absorb(hash, hash->rate - 1, 0x80);
+	absorb(hash, hash->used, PADDING_START);
+	absorb(hash, hash->rate - 1, PADDING_END);
 	hbs_keccak_permute(hash->lanes);
 	for (size_t i = 0; i < size; i++) {
 		out[i] = (uint8_t)(hash->lanes[i / 8] >> (8 * (i % 8)));

@@ -9,8 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HBS_SHAKE128_RATE 168
-#define HBS_SHAKE256_RATE 136
+/* In bytes: the 1600 bits of the state less the capacity (6.2). */
+#define HBS_SHAKE128_RATE ((1600 - 256) / 8)
+#define HBS_SHAKE256_RATE ((1600 - 512) / 8)
 
 struct hbs_shake {
 	uint64_t lanes[25];

@@ -3,22 +3,44 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include "kernels.h"
+#include "backend.h"
 #include "schemes.h"
+#include "slh_dsa_sets.h"
 #include "winternitz.h"
 
 #if HBS_SLH_DSA_SUITES
 
 #define BUILT           (HBS_SLH_DSA_SUITES)
-#define FIRST_OID_ARC   20
 #define MAX_N           32
 #define MAX_DIGEST_SIZE 64
-#define W               4
-#define LAST_STEP       15
+#define LG_W            4
+#define W               (1U << LG_W)
 
-/* SHA-2 hashes a compressed address (11.2). Both forms end with the type and three words. */
-#define FULL_ADDRESS_SIZE       32
-#define COMPRESSED_ADDRESS_SIZE 22
+/*
+ * The offsets in an address, ADRS (4.2), and in the compressed one that SHA-2 hashes (11.2). Of the
+ * layer, the tree and the type, these name the low bytes, which are all that a set uses.
+ */
+#define ADRS_LAYER           3
+#define ADRS_TREE            8
+#define ADRS_TYPE            19
+#define ADRS_KEY_PAIR        20
+#define ADRS_CHAIN_OR_HEIGHT 24
+#define ADRS_HASH_OR_INDEX   28
+#define ADRS_SIZE            32
+
+#define ADRSC_LAYER           0
+#define ADRSC_TREE            1
+#define ADRSC_TYPE            9
+#define ADRSC_KEY_PAIR        10
+#define ADRSC_CHAIN_OR_HEIGHT 14
+#define ADRSC_HASH_OR_INDEX   18
+#define ADRSC_SIZE            22
+
+#define FIELD(slh, name) ((slh)->block + (is_sha2(slh) ? ADRSC_##name : ADRS_##name))
+
+#if ADRSC_SIZE != HBS_SLH_DSA_CHAIN_VALUE || ADRS_SIZE + MAX_N < HBS_SHA256_BLOCK_SIZE
+#error "The back end expects a whole block, with the value after a compressed address"
+#endif
 
 enum address_type {
 	WOTS_HASH,
@@ -28,26 +50,15 @@ enum address_type {
 	FORS_ROOTS
 };
 
-/* Table 2, in the order of the OIDs: 128s, 128f, 192s, 192f, 256s, 256f. */
-static const struct shape {
-	uint8_t layers;      /* d */
-	uint8_t height;      /* h' */
-	uint8_t fors_height; /* a */
-	uint8_t fors_trees;  /* k */
-} shapes[6] = {
-	{7, 9, 12, 14}, {22, 3, 6, 33}, {7, 9, 14, 17},
-	{22, 3, 8, 33}, {8, 8, 14, 22}, {17, 4, 9, 35},
-};
-
 struct verifier {
 	struct hbs_check *check;
-	const struct shape *shape;
+	const struct hbs_slh_dsa_set *set;
 	unsigned int suite;
 	/* The state after PK.seed and its padding: for F, and for H and T. */
 	struct hbs_hash seeded_f;
 	struct hbs_hash seeded_h;
 	/* An address, then a value. */
-	uint8_t block[FULL_ADDRESS_SIZE + MAX_N];
+	uint8_t block[ADRS_SIZE + MAX_N];
 	/* What the next layer signs, with room for its checksum. At the end, the root. */
 	uint8_t node[MAX_N + HBS_CHECKSUM_SIZE];
 };
@@ -64,7 +75,7 @@ HBS_INLINE bool is_sha2(const struct verifier *slh)
 
 HBS_INLINE size_t address_size(const struct verifier *slh)
 {
-	return is_sha2(slh) ? COMPRESSED_ADDRESS_SIZE : FULL_ADDRESS_SIZE;
+	return is_sha2(slh) ? ADRSC_SIZE : ADRS_SIZE;
 }
 
 HBS_INLINE uint8_t *value_of(struct verifier *slh)
@@ -80,27 +91,22 @@ HBS_INLINE unsigned int wide_suite(const struct verifier *slh)
 
 static void set_tree(struct verifier *slh, unsigned int layer, uint64_t tree)
 {
-	uint8_t *tree_bytes = slh->block + (is_sha2(slh) ? 1 : 8);
-
 	hbs_zero(slh->block, address_size(slh));
-	slh->block[is_sha2(slh) ? 0 : 3] = (uint8_t)layer;
-	hbs_store_be32(tree_bytes, (uint32_t)(tree >> 32));
-	hbs_store_be32(tree_bytes + 4, (uint32_t)tree);
+	*FIELD(slh, LAYER) = (uint8_t)layer;
+	hbs_store_be32(FIELD(slh, TREE), (uint32_t)(tree >> 32));
+	hbs_store_be32(FIELD(slh, TREE) + 4, (uint32_t)tree);
 }
 
 static void set_type(struct verifier *slh, enum address_type type, uint32_t key_pair)
 {
-	uint8_t *end = value_of(slh);
-
-	end[-13] = (uint8_t)type;
-	hbs_store_be32(end - 12, key_pair);
+	*FIELD(slh, TYPE) = (uint8_t)type;
+	hbs_store_be32(FIELD(slh, KEY_PAIR), key_pair);
 }
 
-/* The last two words: a chain and a step, or a height and an index. */
-HBS_INLINE void set_position(struct verifier *slh, uint32_t major, uint32_t minor)
+HBS_INLINE void set_position(struct verifier *slh, uint32_t chain_or_height, uint32_t hash_or_index)
 {
-	hbs_store_be32(value_of(slh) - 8, major);
-	hbs_store_be32(value_of(slh) - 4, minor);
+	hbs_store_be32(FIELD(slh, CHAIN_OR_HEIGHT), chain_or_height);
+	hbs_store_be32(FIELD(slh, HASH_OR_INDEX), hash_or_index);
 }
 
 static void absorb_seed(const struct verifier *slh, struct hbs_hash *hash, unsigned int suite,
@@ -136,25 +142,18 @@ static void walk_chain(struct verifier *slh, unsigned int steps)
 			start_hash(slh, &hash);
 			hbs_hash_update(&hash, value, n);
 			hbs_hash_final(&hash, value, n);
-			value[-1] = (uint8_t)(value[-1] + 1);
+			hbs_store_be32(FIELD(slh, HASH_OR_INDEX),
+				       hbs_load_be32(FIELD(slh, HASH_OR_INDEX)) + 1);
 		}
 		return;
 	}
 
 	const uint32_t *start = slh->seeded_f.as.sha256.state;
 
-#if HBS_FAST_KERNELS
-	if (hbs_suite_in(BUILT & HBS_ANY_SHA2, slh->suite, HBS_SHA2_N16)) {
-		hbs_slh_dsa_chain_n16(start, slh->block, steps);
-	} else if (hbs_suite_in(BUILT & (HBS_SHA2_N24 | HBS_SHA2_N32), slh->suite, HBS_SHA2_N24)) {
-		hbs_slh_dsa_chain_n24(start, slh->block, steps);
-	} else {
-		hbs_slh_dsa_chain_n32(start, slh->block, steps);
+	if (!hbs_arch_slh_dsa_chain(slh->suite, start, slh->block, steps)) {
+		hbs_sha256_pad(slh->block, HBS_SHA256_BLOCK_SIZE + ADRSC_SIZE + n);
+		hbs_sha256_chain(start, slh->block, value, n, steps);
 	}
-#else
-	hbs_sha256_pad(slh->block, HBS_SHA256_BLOCK_SIZE + COMPRESSED_ADDRESS_SIZE + n);
-	hbs_sha256_chain(start, slh->block, value, n, steps);
-#endif
 }
 
 /* Read a path, and take the node from leaf `index` to the root (Algorithms 11 and 17). */
@@ -189,13 +188,13 @@ static uint64_t take_bits(const uint8_t *bytes, size_t first, size_t count)
 HBS_OWN_FRAME static void fors_key(struct verifier *slh, const uint8_t *digest, uint32_t key_pair)
 {
 	size_t n = n_of(slh);
-	unsigned int height = slh->shape->fors_height;
+	unsigned int height = slh->set->a;
 	struct hbs_hash roots;
 
 	set_type(slh, FORS_ROOTS, key_pair);
 	start_hash(slh, &roots);
 	set_type(slh, FORS_TREE, key_pair);
-	for (uint32_t i = 0; i < slh->shape->fors_trees && !hbs_failed(slh->check); i++) {
+	for (uint32_t i = 0; i < slh->set->k && !hbs_failed(slh->check); i++) {
 		uint32_t index = i << height | (uint32_t)take_bits(digest, i * height, height);
 
 		hbs_read(slh->check, value_of(slh), n);
@@ -212,19 +211,19 @@ HBS_OWN_FRAME static void fors_key(struct verifier *slh, const uint8_t *digest, 
 HBS_OWN_FRAME static void wots_key(struct verifier *slh, uint32_t key_pair)
 {
 	size_t n = n_of(slh);
-	uint32_t chains = (uint32_t)hbs_append_checksum(slh->node, n, W);
+	uint32_t chains = (uint32_t)hbs_append_checksum(slh->node, n, LG_W);
 	struct hbs_hash ends;
 
 	set_type(slh, WOTS_PK, key_pair);
 	start_hash(slh, &ends);
 	set_type(slh, WOTS_HASH, key_pair);
 	for (uint32_t i = 0; i < chains; i++) {
-		unsigned int digit = hbs_digit(slh->node, i, W);
+		unsigned int digit = hbs_digit(slh->node, i, LG_W);
 
 		hbs_read(slh->check, value_of(slh), n);
-		if (digit < LAST_STEP) {
+		if (digit < W - 1) {
 			set_position(slh, i, digit);
-			walk_chain(slh, LAST_STEP - digit);
+			walk_chain(slh, W - 1 - digit);
 		}
 		hbs_hash_update(&ends, value_of(slh), n);
 	}
@@ -261,27 +260,6 @@ HBS_OWN_FRAME static void digest_message(struct verifier *slh, const uint8_t *ke
 	}
 }
 
-static bool parse_key(struct verifier *slh, const struct hbs_key *key)
-{
-	static const uint8_t suites[6] = {
-		HBS_SHA2_N16,     HBS_SHA2_N24,     HBS_SHA2_N32,
-		HBS_SHAKE256_N16, HBS_SHAKE256_N24, HBS_SHAKE256_N32,
-	};
-
-	if (key->parameters == NULL) {
-		return false;
-	}
-
-	unsigned int set = (unsigned int)key->parameters[0] - FIRST_OID_ARC;
-
-	if (set >= 12) {
-		return false;
-	}
-	slh->shape = &shapes[set % 6];
-	slh->suite = suites[set / 2] & BUILT;
-	return slh->suite != 0 && key->size == 2 * n_of(slh);
-}
-
 static size_t padded_bits(size_t bits)
 {
 	return (bits + 7) / 8 * 8;
@@ -293,11 +271,13 @@ void hbs_slh_dsa_check(struct hbs_check *check, const struct hbs_key *key,
 	uint8_t digest[MAX_DIGEST_SIZE];
 	struct verifier slh;
 
-	if (!parse_key(&slh, key)) {
+	slh.set = hbs_slh_dsa_set_of(key);
+	if (slh.set == NULL) {
 		hbs_fail(check, HBS_ERROR_KEY);
 		return;
 	}
 	slh.check = check;
+	slh.suite = slh.set->suite;
 	hbs_zero(digest, sizeof(digest)); /* no glitch may leave an earlier image's digest here */
 	digest_message(&slh, key->bytes, message, prefix, prefix_size, digest);
 	absorb_seed(&slh, &slh.seeded_f, slh.suite, key->bytes);
@@ -308,17 +288,16 @@ void hbs_slh_dsa_check(struct hbs_check *check, const struct hbs_key *key,
 	}
 
 	/* Algorithm 20: the digest is the FORS message, tree and leaf, each in whole bytes. */
-	unsigned int height = slh.shape->height;
-	size_t tree_bits = (slh.shape->layers - 1U) * height;
-	size_t tree_end = padded_bits((size_t)slh.shape->fors_trees * slh.shape->fors_height) +
-			  padded_bits(tree_bits);
+	unsigned int height = slh.set->h_prime;
+	size_t tree_bits = slh.set->h - height;
+	size_t tree_end = padded_bits((size_t)slh.set->k * slh.set->a) + padded_bits(tree_bits);
 	uint64_t tree = take_bits(digest, tree_end - tree_bits, tree_bits);
 	uint32_t leaf =
 		(uint32_t)take_bits(digest, tree_end + padded_bits(height) - height, height);
 
 	set_tree(&slh, 0, tree);
 	fors_key(&slh, digest, leaf);
-	for (unsigned int layer = 0; layer < slh.shape->layers && !hbs_failed(check); layer++) {
+	for (unsigned int layer = 0; layer < slh.set->d && !hbs_failed(check); layer++) {
 		set_tree(&slh, layer, tree);
 		wots_key(&slh, leaf);
 		set_type(&slh, TREE, 0);

@@ -3,8 +3,9 @@
  *
  * The aim is that skipping any one instruction cannot turn a forgery into HBS_OK:
  *
- * - No code loads HBS_OK. It arises only as HBS_UNDECIDED with two masks applied, each after a
- *   comparison of its own. An earlier error spoils the sum even if its branch is skipped.
+ * - No code loads HBS_OK as a result. It arises only as HBS_UNDECIDED with two masks applied,
+ *   each after a comparison of its own. An earlier error spoils the sum even if its branch is
+ *   skipped.
  * - The schemes return no status. They hash their way to a root, so a skipped step gives a wrong
  *   root. They never read the signature into the buffer that holds the root.
  * - The stack may hold the verdict and the root of an earlier, genuine image. So the verdict is
@@ -22,6 +23,8 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
+#include <hbs/boot.h>
+
 #include "check.h"
 
 #define FIRST_MASK  0x5A0FC369U
@@ -32,6 +35,13 @@
 
 #if IS_REPEATED(HBS_OK) || IS_REPEATED(HBS_OK ^ FIRST_MASK) || IS_REPEATED(HBS_OK ^ SECOND_MASK)
 #error "An error must not be HBS_OK, or one mask away from it"
+#endif
+#if !IS_REPEATED(HBS_ERROR_SIGNATURE) || !IS_REPEATED(HBS_ERROR_KEY) ||                            \
+	!IS_REPEATED(HBS_ERROR_FORMAT) || !IS_REPEATED(HBS_ERROR_DIGEST) ||                        \
+	!IS_REPEATED(HBS_ERROR_READ) || !IS_REPEATED(HBS_ERROR_LOADER) ||                          \
+	!IS_REPEATED(HBS_ERROR_SLOT) || !IS_REPEATED(HBS_ERROR_HEADER) ||                          \
+	!IS_REPEATED(HBS_ERROR_JUMP)
+#error "An error must be its own low byte, repeated"
 #endif
 #if (HBS_OK & HBS_UNDECIDED) == HBS_OK
 #error "Masking with HBS_UNDECIDED must rule out HBS_OK"

@@ -6,14 +6,17 @@
 #include "schemes.h"
 #include "winternitz.h"
 #include "xmss_hash.h"
+#include "xmss_sets.h"
 
 #if HBS_XMSS_TREES
 
-/* A public key is a type code, the root and the seed (4.1.7). */
-#define KEY_ROOT 4
-
-/* Enough for the 67 chains of n = 32, or the 131 of n = 64. */
+/* WOTS+ has len chains: a digit each of the message, and three of the checksum (3.1.1, 5.2). */
+#define MAX_LEN       (8 * HBS_XMSS_MAX_N / HBS_XMSS_LG_W + 3)
 #define L_TREE_HEIGHT (HBS_XMSS_MAX_N == 64 ? 8U : 7U)
+
+#if MAX_LEN > 1 << L_TREE_HEIGHT
+#error "The L-tree must have a leaf for every chain"
+#endif
 
 enum address_type {
 	OTS_ADDRESS,
@@ -21,50 +24,22 @@ enum address_type {
 	TREE_ADDRESS
 };
 
-struct parameters {
-	unsigned int suite;
-	unsigned int layers;
-	unsigned int height; /* of one layer */
-	unsigned int index_size;
-};
-
-/* Type codes count from 1, through every shape of one suite and then on to the next suite. */
-static bool parse_key(struct parameters *set, const struct hbs_key *key)
+/* A constant in a build without XMSS^MT. */
+HBS_INLINE unsigned int layers_of(const struct hbs_xmss_set *set)
 {
-	static const uint16_t suites[7] = {
-		HBS_SHA2_N32, HBS_SHA2_N64,     HBS_SHAKE128_N32, HBS_SHAKE256_N64,
-		HBS_SHA2_N24, HBS_SHAKE256_N32, HBS_SHAKE256_N24,
-	};
-	static const uint8_t heights[3] = {10, 16, 20};
-	static const uint8_t mt_layers[8] = {2, 4, 2, 4, 8, 3, 6, 12};
-	static const uint8_t mt_heights[8] = {10, 5, 20, 10, 5, 20, 10, 5};
+	return (HBS_XMSSMT_SUITES) != 0 ? set->d : 1;
+}
 
-	if (key->size < KEY_ROOT) {
-		return false;
-	}
-
-	uint32_t code = hbs_load_be32(key->bytes) - 1;
-
-	if ((HBS_XMSS_SUITES) != 0 && key->scheme == HBS_SCHEME_XMSS && code < 7 * 3) {
-		set->suite = suites[code / 3] & (HBS_XMSS_SUITES);
-		set->layers = 1;
-		set->height = heights[code % 3];
-		set->index_size = 4;
-	} else if ((HBS_XMSSMT_SUITES) != 0 && key->scheme == HBS_SCHEME_XMSSMT && code < 7 * 8) {
-		set->suite = suites[code / 8] & (HBS_XMSSMT_SUITES);
-		set->layers = mt_layers[code % 8];
-		set->height = mt_heights[code % 8];
-		set->index_size = (set->layers * set->height + 7) / 8;
-	} else {
-		return false;
-	}
-	return set->suite != 0 && key->size == KEY_ROOT + 2 * hbs_xmss_n(set->suite);
+/* The bytes of a signature's index (4.1.8, 4.2.3). */
+HBS_INLINE size_t index_size(const struct hbs_xmss_set *set)
+{
+	return layers_of(set) == 1 ? 4 : (set->h + 7U) / 8;
 }
 
 /* Read the index and the randomiser, and hash the message into `digest` (Algorithm 14). */
-HBS_OWN_FRAME static uint64_t digest_message(struct hbs_check *check, const struct parameters *set,
-					     const uint8_t *root, const struct hbs_message *message,
-					     uint8_t *digest)
+HBS_OWN_FRAME static uint64_t digest_message(struct hbs_check *check,
+					     const struct hbs_xmss_set *set, const uint8_t *root,
+					     const struct hbs_message *message, uint8_t *digest)
 {
 	size_t n = hbs_xmss_n(set->suite);
 	uint8_t index_bytes[HBS_XMSS_MAX_N];
@@ -72,7 +47,7 @@ HBS_OWN_FRAME static uint64_t digest_message(struct hbs_check *check, const stru
 	struct hbs_hash hash;
 
 	hbs_zero(index_bytes, n);
-	hbs_read(check, index_bytes + n - set->index_size, set->index_size);
+	hbs_read(check, index_bytes + n - index_size(set), index_size(set));
 	hbs_read(check, buffer, n);
 	hbs_xmss_start(&hash, set->suite, HBS_XMSS_H_MSG, buffer);
 	hbs_hash_update(&hash, root, n);
@@ -93,7 +68,7 @@ HBS_OWN_FRAME static void compute_leaf(struct hbs_check *check, struct hbs_xmss_
 				       uint8_t *node)
 {
 	size_t n = hbs_xmss_n(xmss->suite);
-	uint32_t chains = (uint32_t)hbs_append_checksum(node, n, HBS_XMSS_W);
+	uint32_t chains = (uint32_t)hbs_append_checksum(node, n, HBS_XMSS_LG_W);
 	uint8_t waiting[L_TREE_HEIGHT][HBS_XMSS_MAX_N];
 	uint8_t value[HBS_XMSS_MAX_N];
 
@@ -104,7 +79,7 @@ HBS_OWN_FRAME static void compute_leaf(struct hbs_check *check, struct hbs_xmss_
 		}
 		xmss->address[HBS_XMSS_TYPE] = OTS_ADDRESS;
 		xmss->address[HBS_XMSS_CHAIN_OR_HEIGHT] = i;
-		hbs_xmss_chain(xmss, value, hbs_digit(node, i, HBS_XMSS_W));
+		hbs_xmss_chain(xmss, value, hbs_digit(node, i, HBS_XMSS_LG_W));
 
 		xmss->address[HBS_XMSS_TYPE] = L_TREE_ADDRESS;
 		for (uint32_t height = 0; height < L_TREE_HEIGHT; height++) {
@@ -142,33 +117,33 @@ void hbs_xmss_check(struct hbs_check *check, const struct hbs_key *key,
 {
 	uint8_t node[HBS_XMSS_MAX_N + HBS_CHECKSUM_SIZE];
 	struct hbs_xmss_hash xmss;
-	struct parameters set;
+	const struct hbs_xmss_set *set = hbs_xmss_set_of(key);
 
-	if (!parse_key(&set, key)) {
+	if (set == NULL) {
 		hbs_fail(check, HBS_ERROR_KEY);
 		return;
 	}
 
-	size_t n = hbs_xmss_n(set.suite);
-	const uint8_t *root = key->bytes + KEY_ROOT;
-	uint64_t index = digest_message(check, &set, root, message, node);
+	size_t n = hbs_xmss_n(set->suite);
+	const uint8_t *root = key->bytes + HBS_XMSS_OID_SIZE;
+	unsigned int height = set->h / layers_of(set);
+	uint64_t index = digest_message(check, set, root, message, node);
 
-	if (index >> (set.layers * set.height) != 0) {
+	if (index >> set->h != 0) {
 		hbs_fail(check, HBS_ERROR_SIGNATURE);
 	}
-	xmss.suite = set.suite;
-	xmss.seed = root + n;
-	hbs_xmss_start(&xmss.seeded, set.suite, HBS_XMSS_PRF, xmss.seed);
-	for (uint32_t layer = 0; layer < set.layers && !hbs_failed(check); layer++) {
-		uint32_t leaf = (uint32_t)index & (((uint32_t)1 << set.height) - 1);
+	xmss.suite = set->suite;
+	hbs_xmss_start(&xmss.seeded, set->suite, HBS_XMSS_PRF, root + n);
+	for (uint32_t layer = 0; layer < layers_of(set) && !hbs_failed(check); layer++) {
+		uint32_t leaf = (uint32_t)index & (((uint32_t)1 << height) - 1);
 
-		index >>= set.height;
+		index >>= height;
 		xmss.address[HBS_XMSS_LAYER] = layer;
 		xmss.address[HBS_XMSS_TREE_HIGH] = (uint32_t)(index >> 32);
 		xmss.address[HBS_XMSS_TREE_LOW] = (uint32_t)index;
 		xmss.address[HBS_XMSS_LEAF] = leaf;
 		compute_leaf(check, &xmss, node);
-		climb(check, &xmss, node, leaf, set.height);
+		climb(check, &xmss, node, leaf, height);
 	}
 	hbs_decide(check, node, root, n);
 }

@@ -7,18 +7,23 @@
 
 #if HBS_XMSS_TREES
 
-#define ADDRESS_SIZE  32
-#define STEP_OR_INDEX 24
-#define KEY_AND_MASK  28
+/* The last two words of an address, as offsets in bytes (RFC 8391, 2.5). */
+#define STEP_OR_INDEX (sizeof(uint32_t) * HBS_XMSS_ADDRESS_WORDS)
+#define KEY_AND_MASK  (STEP_OR_INDEX + 4)
+#define ADDRESS_SIZE  (KEY_AND_MASK + 4)
 
-/* Write the prefix that names one of the four functions, so that it ends at `end`. */
+/*
+ * Write the prefix that names one of the four functions, so that it ends at `end`. It is
+ * toByte(domain, n), but for n = 24 toByte(domain, 4) (SP 800-208, 5.2 and 5.4).
+ */
 static uint8_t *put_prefix(uint8_t *end, size_t n, enum hbs_xmss_domain domain)
 {
 	size_t size = n == 24 ? 4 : n;
+	uint8_t *prefix = end - size;
 
-	hbs_zero(end - size, size);
-	end[-1] = (uint8_t)domain;
-	return end - size;
+	hbs_zero(prefix, size);
+	prefix[size - 1] = (uint8_t)domain;
+	return prefix;
 }
 
 void hbs_xmss_start(struct hbs_hash *hash, unsigned int suite, enum hbs_xmss_domain domain,
@@ -55,11 +60,7 @@ static void masked_hash(const struct hbs_xmss_hash *xmss, uint32_t position, uin
 	hbs_store_be32(buffer + STEP_OR_INDEX, position);
 	for (size_t i = 0; i < parts; i++) {
 		hbs_store_be32(buffer + KEY_AND_MASK, (uint32_t)i);
-#ifdef HBS_XMSS_NO_MIDSTATE /* only so that the benchmark can show what the midstate saves */
-		hbs_xmss_start(&hash, xmss->suite, HBS_XMSS_PRF, xmss->seed);
-#else
 		hbs_hash_resume(&hash, &xmss->seeded);
-#endif
 		hbs_hash_update(&hash, buffer, ADDRESS_SIZE);
 		hbs_hash_final(&hash, key + i * n, n);
 	}
@@ -75,18 +76,18 @@ static void masked_hash(const struct hbs_xmss_hash *xmss, uint32_t position, uin
 	hbs_hash_final(&hash, out, n);
 }
 
+HBS_INLINE bool is_sha2_256(const struct hbs_xmss_hash *xmss)
+{
+	return hbs_suite_in(HBS_XMSS_TREES, xmss->suite, HBS_SHA2_N32);
+}
+
 void hbs_xmss_chain(const struct hbs_xmss_hash *xmss, uint8_t *value, unsigned int step)
 {
-#if HBS_FAST_KERNELS
-	if (hbs_suite_in(HBS_XMSS_TREES, xmss->suite, HBS_SHA2_N32)) {
-		if (step < HBS_XMSS_LAST_STEP) {
-			hbs_xmss_chain_n32(xmss->seeded.as.sha256.state, xmss->address, value,
-					   step);
-		}
+	if (is_sha2_256(xmss) &&
+	    hbs_arch_xmss_chain(xmss->seeded.as.sha256.state, xmss->address, value, step)) {
 		return;
 	}
-#endif
-	for (; step < HBS_XMSS_LAST_STEP; step++) {
+	for (; step < HBS_XMSS_W - 1; step++) {
 		masked_hash(xmss, step, value, value, NULL);
 	}
 }
@@ -94,13 +95,10 @@ void hbs_xmss_chain(const struct hbs_xmss_hash *xmss, uint8_t *value, unsigned i
 void hbs_xmss_parent(const struct hbs_xmss_hash *xmss, uint32_t index, uint8_t *out,
 		     const uint8_t *left, const uint8_t *right)
 {
-#if HBS_FAST_KERNELS
-	if (hbs_suite_in(HBS_XMSS_TREES, xmss->suite, HBS_SHA2_N32)) {
-		hbs_xmss_parent_n32(xmss->seeded.as.sha256.state, xmss->address, out, index, left,
-				    right);
+	if (is_sha2_256(xmss) && hbs_arch_xmss_parent(xmss->seeded.as.sha256.state, xmss->address,
+						      index, out, left, right)) {
 		return;
 	}
-#endif
 	masked_hash(xmss, index, out, left, right);
 }
 

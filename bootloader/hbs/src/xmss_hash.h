@@ -6,12 +6,10 @@
 #ifndef HBS_XMSS_HASH_H
 #define HBS_XMSS_HASH_H
 
+#include "backend.h"
 #include "hash.h"
-#include "kernels.h"
 
-#define HBS_XMSS_MAX_N     ((HBS_XMSS_TREES & HBS_ANY_N64) != 0 ? 64 : 32)
-#define HBS_XMSS_W         4
-#define HBS_XMSS_LAST_STEP 15
+#define HBS_XMSS_MAX_N ((HBS_XMSS_TREES & HBS_ANY_N64) != 0 ? 64 : 32)
 
 /* The words of an address (2.5). The last two are set by the functions below. */
 enum {
@@ -34,7 +32,6 @@ enum hbs_xmss_domain {
 struct hbs_xmss_hash {
 	unsigned int suite;
 	uint32_t address[HBS_XMSS_ADDRESS_WORDS];
-	const uint8_t *seed; /* read only with HBS_XMSS_NO_MIDSTATE */
 	/* PRF after its prefix and the public seed. With SHA2-256 this saves every other block. */
 	struct hbs_hash seeded;
 };

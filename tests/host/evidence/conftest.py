@@ -1,8 +1,6 @@
-import shutil
-
 import pytest
 
-from tools.proof.prove import VERIFIER
+from tools.rigs.library import Patch, patched_copy
 
 
 @pytest.fixture
@@ -10,10 +8,6 @@ def plant(tmp_path):
     """Copy the verifier with one bug in it, and return the changed file."""
 
     def plant(name, right, wrong):
-        source = shutil.copytree(VERIFIER, tmp_path / "hbs") / "src" / name
-        text = source.read_text()
-        assert text.count(right) == 1, f"{name} has changed: choose another place for this bug"
-        source.write_text(text.replace(right, wrong))
-        return source
+        return patched_copy(tmp_path / "hbs", [Patch(name, right, wrong)]) / "src" / name
 
     return plant

@@ -39,7 +39,13 @@ PLANTED = {
         "hbs_read(check, lower, size);",
         "memchr",
     ),
-    "a short key": ("key", "lms.c", "size < HBS_LMS_KEY_ROOT", "false", "heap-buffer-overflow"),
+    "a short key": (
+        "key",
+        "lms_sets.c",
+        "size < HBS_LMS_KEY_ROOT",
+        "false",
+        "heap-buffer-overflow",
+    ),
 }
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from hbs_sign.schemes.verifier import Result
+from tools.rigs.library import LIBRARY
 
-LIBRARY = Path(__file__).resolve().parents[3] / "bootloader" / "hbs"
 VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY, BOOT_CHECK, MAY_JUMP, RESULT_TEXT = range(7)
 
 

@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from hbs_sign.schemes.verifier import Result
 from tools.rigs import boot
 from tools.rigs.boot import NO_PERMIT, OFFSET, Slot, flipped, header
+from tools.rigs.library import LIBRARY
 
-HEADERS = Path(__file__).resolve().parents[3] / "bootloader/hbs/include/hbs"
+HEADERS = LIBRARY / "include/hbs"
 RUNNING = [Slot.PRIMARY, Slot.IN_PLACE, Slot.RAM]
 ENCRYPTION_BITS = {8 * 16 + 2, 8 * 16 + 3}
 

@@ -6,12 +6,8 @@
 #ifndef HBS_TOOLS_ENTRY_H
 #define HBS_TOOLS_ENTRY_H
 
-#include <hbs/hbs.h>
+#include <hbs/keys.h>
 #include <hbs/sha256.h>
-
-/* Made by hbs_sign.keytable. */
-extern const struct hbs_key hbs_keys[];
-extern const size_t hbs_key_count;
 
 /* Returns 0 if the signature is valid. The build fixes the scheme. */
 int bench_verify(const uint8_t *key, size_t key_len, const uint8_t *message, size_t message_len,

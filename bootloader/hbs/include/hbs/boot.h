@@ -66,11 +66,13 @@ struct hbs_permit {
  * `permit` is NULL for an image that the loader never jumps to, such as the second of two. For any
  * slot but a staging one, it then names this image if that was accepted, and otherwise none.
  */
-hbs_result hbs_boot_check(const struct hbs_key *keys, size_t key_count,
-			  const struct hbs_candidate *candidate, struct hbs_permit *permit);
+HBS_MUST_CHECK hbs_result hbs_boot_check(const struct hbs_key *keys, size_t key_count,
+					 const struct hbs_candidate *candidate,
+					 struct hbs_permit *permit);
 
 /* Accept only if `target` is the image that `permit` names, with the same header. */
-hbs_result hbs_boot_may_jump(const struct hbs_permit *permit, const struct hbs_location *target);
+HBS_MUST_CHECK hbs_result hbs_boot_may_jump(const struct hbs_permit *permit,
+					    const struct hbs_location *target);
 
 /* A result in a few words that can follow "The image was refused: ". It is never NULL. */
 const char *hbs_result_text(hbs_result result);

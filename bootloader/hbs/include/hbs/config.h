@@ -5,15 +5,15 @@
  * HBS_PROFILE_SMALL     leave out the kernels that are specialised for one shape of block
  * HBS_PORTABLE          use no assembly
  * HBS_EXTERNAL_SHA256   the application supplies hbs_sha256_blocks()
+ * HBS_SHA256_ENGINE     the application supplies hbs_sha256_engine(), which may fail
  * HBS_KERNEL_SECTION    the linker section of the assembly kernels, such as .ramfunc
- * HBS_XMSS_NO_MIDSTATE  hash XMSS's seed anew for each PRF, to measure what the midstate saves
  *
  * SPDX-License-Identifier: Apache-2.0
  */
 #ifndef HBS_CONFIG_H
 #define HBS_CONFIG_H
 
-/* A suite is a hash function with an output length n. The first four follow LMS's type codes. */
+/* A suite is a hash function with an output length n. */
 #define HBS_SHA2_N32     0x001
 #define HBS_SHA2_N24     0x002
 #define HBS_SHAKE256_N32 0x004

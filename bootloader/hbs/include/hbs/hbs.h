@@ -15,6 +15,22 @@
 extern "C" {
 #endif
 
+/* The version of this library, which is also sign-tool's. */
+#define HBS_VERSION_MAJOR 0
+#define HBS_VERSION_MINOR 1
+#define HBS_VERSION_PATCH 0
+
+/* For the preprocessor: #if HBS_VERSION >= HBS_MAKE_VERSION(1, 2, 0) */
+#define HBS_MAKE_VERSION(major, minor, patch) (0x10000L * (major) + 0x100L * (minor) + (patch))
+#define HBS_VERSION                           HBS_MAKE_VERSION(HBS_VERSION_MAJOR, HBS_VERSION_MINOR, HBS_VERSION_PATCH)
+
+/* A verification whose result is dropped accepts anything, so the compiler warns of it. */
+#ifdef __GNUC__
+#define HBS_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define HBS_MUST_CHECK
+#endif
+
 #define HBS_DIGEST_SIZE  32
 #define HBS_COUNTER_SIZE 8
 
@@ -63,8 +79,9 @@ struct hbs_key {
 };
 
 /* Verify a signature over `message`, followed by `counter` unless that is NULL. */
-hbs_result hbs_verify(const struct hbs_key *key, const struct hbs_source *message,
-		      const uint8_t counter[HBS_COUNTER_SIZE], const struct hbs_source *signature);
+HBS_MUST_CHECK hbs_result hbs_verify(const struct hbs_key *key, const struct hbs_source *message,
+				     const uint8_t counter[HBS_COUNTER_SIZE],
+				     const struct hbs_source *signature);
 
 /*
  * Check that one of `keys` signed the image whose hash is `digest`.
@@ -73,12 +90,13 @@ hbs_result hbs_verify(const struct hbs_key *key, const struct hbs_source *messag
  * area holds exactly, in this order: the SHA-256 TLV; optionally a classical key and signature;
  * our key hash; optionally the counter; our signature; optionally one encryption key.
  */
-hbs_result hbs_image_check(const struct hbs_key *keys, size_t key_count,
-			   const uint8_t digest[HBS_DIGEST_SIZE], const struct hbs_source *tlvs);
+HBS_MUST_CHECK hbs_result hbs_image_check(const struct hbs_key *keys, size_t key_count,
+					  const uint8_t digest[HBS_DIGEST_SIZE],
+					  const struct hbs_source *tlvs);
 
 /* Hash a whole unencrypted image, then run hbs_image_check(). */
-hbs_result hbs_image_verify(const struct hbs_key *keys, size_t key_count,
-			    const struct hbs_source *image);
+HBS_MUST_CHECK hbs_result hbs_image_verify(const struct hbs_key *keys, size_t key_count,
+					   const struct hbs_source *image);
 
 #ifdef __cplusplus
 }

@@ -34,6 +34,14 @@ void hbs_sha256_final(struct hbs_sha256 *hash, uint8_t out[HBS_SHA256_SIZE]);
  */
 void hbs_sha256_blocks(uint32_t state[8], const uint8_t *blocks, size_t count);
 
+/*
+ * With HBS_SHA256_ENGINE the application defines this function, and the library tries it before
+ * hbs_sha256_blocks(). It does the same and returns 0, or returns anything else if the engine
+ * failed, is busy, or would be slower for so few blocks. It may then leave anything in `state`,
+ * and the library compresses these blocks itself. It must not wait for the engine without limit.
+ */
+int hbs_sha256_engine(uint32_t state[8], const uint8_t *blocks, size_t count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,10 +10,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/config.h>
-
-#if HBS_FAST_KERNELS && (HBS_XMSS_TREES & HBS_SHA2_N32)
-#include "sha256_thumb2.inc"
 
 #define PRF_ROUNDS (LOCALS + 0)   /* V after six rounds of PRF */
 #define PRF_WORDS  (LOCALS + 32)  /* PRF's W[16] to W[23], as far as six words decide them */
@@ -27,16 +23,17 @@
 #define SEEDED      (FRAME + 0)
 #define OUT         (FRAME + 8)
 #define POSITION    (FRAME + 12)
-#define LEFT_BYTES  (FRAME + 52)
-#define RIGHT_BYTES (FRAME + 56)
+#define LEFT_BYTES  (FRAME + 16 + SAVED)
+#define RIGHT_BYTES (LEFT_BYTES + 4)
 
-#define END_BIT     0x80000000
-#define LENGTH      768 /* bits in the input of PRF or F */
-#define H_LENGTH    1024
+/* The padding (FIPS 180-4, 5.1.1). PRF and F hash three strings of 256 bits, and H four. */
+#define END_BIT  0x80000000
+#define LENGTH   (3*256)
+#define H_LENGTH (4*256)
 
 /* to += sigma0(x) for a constant x, a byte at a time. */
 .macro ADD_CONSTANT_SIGMA0 to, x
-	.set .Lsum, (((\x >> 7) | (\x << 25)) ^ ((\x >> 18) | (\x << 14)) ^ (\x >> 3))
+	.set .Lsum, SIGMA0(\x)
 	.irp mask, 0xff, 0xff00, 0xff0000, 0xff000000
 	.if .Lsum & \mask
 	add \to, \to, #.Lsum & \mask
@@ -62,7 +59,7 @@
 .macro PADDED_WORDS
 	ADD_SIGMA0 V0, V0, V1
 	ADD_SIGMA0 V1, V1, V2
-	add V1, V1, #(LENGTH << 15) ^ (LENGTH << 13) /* sigma1(LENGTH) */
+	add V1, V1, #SIGMA1(LENGTH)
 	ADD_SIGMA0 V2, V2, V3
 	ADD_SIGMA1 V2, V2, V0
 	ADD_SIGMA0 V3, V3, V4
@@ -139,41 +136,35 @@
 	STORE_V \offset
 .endm
 
-.macro ENTER name
-FUNCTION \name
-	push {r0-r11, lr}
-	sub sp, #FRAME
+.macro ENTER_XMSS name
+ENTER \name, 4, FRAME
 	bl prepare_prf
 .endm
 
 /* Write V to OUT, and return. */
-.macro LEAVE name
+.macro LEAVE_XMSS name
 	ldr r0, [sp, #OUT]
 	STORE_BYTES r0
-	add sp, #FRAME + 16
-	pop {r4-r11, pc}
-	.size \name, . - \name
+LEAVE \name
 .endm
 
 .macro SUBROUTINE name
 	SECTION hbs_xmss_\name
-	.balign 4
-	.type \name, %function
-\name:
+	LOCAL_FUNCTION \name
 	str lr, [sp, #RETURN]
+	.cfi_offset lr, RETURN
 .endm
 
 .macro END_SUBROUTINE name
 	ldr pc, [sp, #RETURN]
-	.size \name, . - \name
+	END \name
 .endm
 
-/* V after eight rounds from the IV with eight zero words. */
+/* V after F's prefix. H's ends in a 1, which only adds 1 to a and e. */
 	SECTION hbs_xmss_after_prefix
 	.balign 16
 after_prefix:
-	.word 0x5e498fb3, 0x965ecae2, 0x6bb2da87, 0x489fc27e
-	.word 0x9426ec60, 0x79c76dda, 0x9d120f96, 0x2cab14aa
+	AFTER_EIGHT_ZERO_WORDS HBS_SHA256_IV
 
 /* Fill PRF_ROUNDS and PRF_WORDS from the six words at r1. */
 SUBROUTINE prepare_prf
@@ -198,8 +189,8 @@ SUBROUTINE prf
 	LOAD_V PRF_WORDS
 	ADD_SIGMA0 V5, V5, r4
 	add V6, r4
-	add V6, V6, r1, lsl #25 /* these two are sigma0(r1) */
-	add V6, V6, r1, lsl #14
+	add V6, V6, r1, lsl #32 - 7 /* for so small an r1, these two are sigma0(r1) */
+	add V6, V6, r1, lsl #32 - 18
 	add V7, r1
 	ADD_SIGMA1 V7, V7, V5
 	SPARSE_SCHEDULE 16, END_BIT, LENGTH
@@ -217,7 +208,7 @@ SUBROUTINE any_block
 	FINISH_BLOCK
 END_SUBROUTINE any_block
 
-ENTER hbs_xmss_chain_n32
+ENTER_XMSS hbs_xmss_chain_n32
 	ldr r0, [sp, #OUT]
 	LOAD_BYTES r0
 .Lstep:
@@ -234,11 +225,11 @@ ENTER hbs_xmss_chain_n32
 	ldr r0, [sp, #POSITION]
 	adds r0, #1
 	str r0, [sp, #POSITION]
-	cmp r0, #15
+	cmp r0, #HBS_XMSS_W - 1
 	blo .Lstep
-LEAVE hbs_xmss_chain_n32
+LEAVE_XMSS hbs_xmss_chain_n32
 
-ENTER hbs_xmss_parent_n32
+ENTER_XMSS hbs_xmss_parent_n32
 	ldr r0, [sp, #LEFT_BYTES]
 	LOAD_BYTES r0
 	STORE_V LEFT
@@ -256,6 +247,4 @@ ENTER hbs_xmss_parent_n32
 	STORE_V MIDSTATE
 	PAD 0, H_LENGTH
 	bl any_block
-LEAVE hbs_xmss_parent_n32
-
-#endif
+LEAVE_XMSS hbs_xmss_parent_n32

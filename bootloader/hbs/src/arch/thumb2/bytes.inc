@@ -3,15 +3,15 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/config.h>
 
-#if HBS_THUMB2
 /* These are short, and called from flash too often to gain from a move to RAM. */
-#undef HBS_KERNEL_SECTION
-#include "sha256_thumb2.inc"
+.macro IN_FLASH name
+	.section .text.\name, "ax", %progbits
+	FUNCTION \name
+.endm
 
 /* void hbs_copy(uint8_t *to, const uint8_t *from, size_t size) */
-FUNCTION hbs_copy
+IN_FLASH hbs_copy
 	subs r2, #8
 	blo .Lcopy_rest
 .Lcopy_eight:
@@ -36,10 +36,10 @@ FUNCTION hbs_copy
 	ldrbmi r3, [r1]
 	strbmi r3, [r0]
 	bx lr
-	.size hbs_copy, . - hbs_copy
+END hbs_copy
 
 /* void hbs_zero(uint8_t *bytes, size_t size) */
-FUNCTION hbs_zero
+IN_FLASH hbs_zero
 	movs r2, #0
 	b .Lzero_test
 .Lzero_four:
@@ -53,10 +53,10 @@ FUNCTION hbs_zero
 	it mi
 	strbmi r2, [r0]
 	bx lr
-	.size hbs_zero, . - hbs_zero
+END hbs_zero
 
 /* void hbs_store_words(uint8_t *bytes, const uint32_t *words, size_t count) */
-FUNCTION hbs_store_words
+IN_FLASH hbs_store_words
 	ldrd r3, r12, [r1], #8
 	rev r3, r3
 	rev r12, r12
@@ -65,6 +65,4 @@ FUNCTION hbs_store_words
 	subs r2, #2
 	bhi hbs_store_words
 	bx lr
-	.size hbs_store_words, . - hbs_store_words
-
-#endif
+END hbs_store_words

@@ -3,10 +3,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/config.h>
-
-#if HBS_THUMB2
-#include "sha256_thumb2.inc"
 
 /* The arguments, as pushed. */
 #define STATE  (LOCALS + 0)
@@ -14,9 +10,7 @@
 #define COUNT  (LOCALS + 8)
 
 /* void hbs_sha256_blocks(uint32_t state[8], const uint8_t *blocks, size_t count) */
-FUNCTION hbs_sha256_blocks
-	push {r0-r2, r4-r11, lr}
-	sub sp, #LOCALS
+ENTER hbs_sha256_blocks, 3, LOCALS
 .Lblock:
 	add r5, sp, #W(0)
 	add r4, sp, #W(16)
@@ -43,9 +37,7 @@ FUNCTION hbs_sha256_blocks
 	subs r2, #1
 	str r2, [sp, #COUNT]
 	bne .Lblock
-	add sp, #LOCALS + 12
-	pop {r4-r11, pc}
-	.size hbs_sha256_blocks, . - hbs_sha256_blocks
+LEAVE hbs_sha256_blocks
 
 /* Beside the code, so that it moves to RAM with it. */
 	SECTION hbs_sha256_k
@@ -56,4 +48,6 @@ hbs_sha256_k:
 	.word HBS_SHA256_K
 	.size hbs_sha256_k, . - hbs_sha256_k
 
-#endif
+#undef STATE
+#undef BLOCKS
+#undef COUNT

@@ -8,10 +8,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/config.h>
-
-#if HBS_FAST_KERNELS
-#include "sha256_thumb2.inc"
 
 #define PARTIAL (LOCALS + 0)  /* W[16] to W[20], as far as the first five words decide them */
 #define COUNTER (LOCALS + 20) /* W[5] without the value */
@@ -67,12 +63,13 @@
 
 /* The value is `n` bytes at `offset` in the block, and `before` bytes were hashed into `start`. */
 .macro CHAIN name, offset, n, before
+	.if (\offset <= 4 * 5) || (\offset >= 4 * 6)
+	.error "The step counter and the start of the value must share word 5"
+	.endif
 	.set .Lwords, \n / 4
-	.set .Lshift, 8 * (24 - \offset)
+	.set .Lshift, 8 * (4 * 6 - \offset)
 	.set .Lbits, 8 * (\before + \offset + \n)
-FUNCTION \name
-	push {r0-r2, r4-r11, lr}
-	sub sp, #FRAME
+ENTER \name, 3, FRAME
 	LOAD_BYTES r1, 0, 6
 	bfc V5, #0, #.Lshift
 	add r2, V5, r2, lsl #.Lshift
@@ -130,25 +127,29 @@ FUNCTION \name
 
 	ldr r1, [sp, #BLOCK]
 	STORE_BYTES r1, \offset, .Lwords
-	add sp, #FRAME + 12
-	pop {r4-r11, pc}
-	.size \name, . - \name
+LEAVE \name
 .endm
 
 #if HBS_LMS_TREES & HBS_SHA2_N24
-	CHAIN hbs_lms_chain_n24, 23, 24, 0
+	CHAIN hbs_lms_chain_n24, HBS_LMS_CHAIN_VALUE, 24, 0
 #endif
 #if HBS_LMS_TREES & HBS_SHA2_N32
-	CHAIN hbs_lms_chain_n32, 23, 32, 0
+	CHAIN hbs_lms_chain_n32, HBS_LMS_CHAIN_VALUE, 32, 0
 #endif
 #if (HBS_SLH_DSA_SUITES) & HBS_SHA2_N16
-	CHAIN hbs_slh_dsa_chain_n16, 22, 16, 64
+	CHAIN hbs_slh_dsa_chain_n16, HBS_SLH_DSA_CHAIN_VALUE, 16, 64
 #endif
 #if (HBS_SLH_DSA_SUITES) & HBS_SHA2_N24
-	CHAIN hbs_slh_dsa_chain_n24, 22, 24, 64
+	CHAIN hbs_slh_dsa_chain_n24, HBS_SLH_DSA_CHAIN_VALUE, 24, 64
 #endif
 #if (HBS_SLH_DSA_SUITES) & HBS_SHA2_N32
-	CHAIN hbs_slh_dsa_chain_n32, 22, 32, 64
+	CHAIN hbs_slh_dsa_chain_n32, HBS_SLH_DSA_CHAIN_VALUE, 32, 64
 #endif
 
-#endif
+#undef PARTIAL
+#undef COUNTER
+#undef EARLY
+#undef FRAME
+#undef START
+#undef BLOCK
+#undef LAST

@@ -9,10 +9,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include "sha256_constants.h"
-
-	.syntax unified
-	.thumb
 
 /* The working variables of ROUNDS, and the window of SCHEDULE. Ascending, so ldm and stm work. */
 #define V0 r6
@@ -28,22 +24,6 @@
 /* A kernel's frame starts with one spare word and W. Its own variables follow, from LOCALS. */
 #define W(t)   (4 + 4 * (t))
 #define LOCALS W(64)
-
-.macro SECTION name
-#ifdef HBS_KERNEL_SECTION
-	.section HBS_KERNEL_SECTION, "ax", %progbits
-#else
-	.section .text.\name, "ax", %progbits
-#endif
-.endm
-
-.macro FUNCTION name
-	SECTION \name
-	.balign 4
-	.global \name
-	.type \name, %function
-\name:
-.endm
 
 /* Two instructions, because a literal would take a line of the flash data cache. */
 .macro ADDRESS to, symbol
@@ -201,7 +181,9 @@ hbs_compress_end_\@:
 	ldr r2, [r5, #4 * \i + 4]
 	.if \i == 6
 	ldr r1, [sp, #32]!
+	CFA_IN_ROUNDS 4, 32
 	ldr r3, [r5, #32]!
+	CFA_IN_ROUNDS -28, 32
 	.else
 	ldr r1, [sp, #4 * \i + 8]
 	ldr r3, [r5, #4 * \i + 8]
@@ -243,6 +225,7 @@ hbs_compress_end_\@:
 	.else
 	ADDRESS r5, hbs_sha256_k - 4
 	.endif
+	CFA_IN_ROUNDS 4, 0
 	.if \first == 6
 	eor r4, V3, V4
 	b .Lround_6_\@
@@ -253,8 +236,9 @@ hbs_compress_begin_\@:
 	SIX_ROUNDS
 .Lround_6_\@:
 	TWO_ROUNDS 6, V2, V3, V4, V5, V6, V7, V0, V1
-	cmp r3, #0xc6000000
+	cmp r3, #.Llast_k_floor
 	blo hbs_compress_begin_\@
 hbs_compress_end_\@:
-	sub sp, #256
+	sub sp, #4 * 64
+	.cfi_def_cfa sp, .Lcfa
 .endm

@@ -1,0 +1,20 @@
+/*
+ * The Thumb-2 back end. kernels.h declares it to the C.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+	.syntax unified
+	.thumb
+
+#include "constants.inc"
+#include "frame.inc"
+#include "rounds.inc"
+
+#include "bytes.inc"
+#include "sha256.inc"
+#if HBS_FAST_KERNELS
+#include "chain.inc"
+#if HBS_XMSS_TREES & HBS_SHA2_N32
+#include "xmss.inc"
+#endif
+#endif

@@ -1,0 +1,24 @@
+/*
+ * The parameter sets of SLH-DSA.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+#ifndef HBS_SLH_DSA_SETS_H
+#define HBS_SLH_DSA_SETS_H
+
+#include <hbs/hbs.h>
+
+struct hbs_slh_dsa_set {
+	uint8_t oid_arc; /* the last, under 2.16.840.1.101.3.4.3 */
+	uint8_t suite;
+	uint8_t h;       /* the height of all layers together */
+	uint8_t d;       /* the number of layers */
+	uint8_t h_prime; /* the height of one layer */
+	uint8_t a;       /* the height of a FORS tree */
+	uint8_t k;       /* the number of FORS trees */
+};
+
+/* The set of a key. NULL if the key is malformed or its set is not built in. */
+const struct hbs_slh_dsa_set *hbs_slh_dsa_set_of(const struct hbs_key *key);
+
+#endif /* HBS_SLH_DSA_SETS_H */
