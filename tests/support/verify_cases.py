@@ -36,7 +36,7 @@ def case_of(record):
     if context:
         message = bytes([0, len(context)]) + context + message
     stateless = record["scheme"] == "slh-dsa"
-    parameters = bytes([parse_type(record["params"]).code]) if stateless else None
+    parameters = parse_type(record["params"]).parameters if stateless else None
     return Case(
         RawKey(SCHEMES[record["scheme"]], bytes.fromhex(record["public_key"]), parameters),
         message,

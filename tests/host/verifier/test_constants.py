@@ -94,7 +94,7 @@ def test_each_slh_dsa_row_gives_the_size_of_its_signatures():
     for name, code, suite, (h, d, h_prime, a, k) in table:
         key_type = parse_type(name.lower())
         n = key_type.n
-        assert (code, suite, h) == (key_type.code, suite_of(key_type), d * h_prime), name
+        assert (code, suite, h) == (key_type.arc, suite_of(key_type), d * h_prime), name
         assert n * (1 + k * (1 + a) + h + d * (2 * n + 3)) == sizes[name[-4:]], name
 
 
