@@ -44,11 +44,17 @@ def claim(board: str) -> Iterator[socket.socket]:
             path.unlink()
 
 
+def join_models(path: Path) -> Path:
+    """Renode compiles one file at a time, and the models depend on each other."""
+    sources = sorted((BOARDS / "renode" / "models").glob("*.cs"))
+    path.write_text("".join(f'#line 1 "{file.name}"\n{file.read_text()}' for file in sources))
+    return path
+
+
 def create_machine(renode: Renode, board: str, serial: Path) -> None:
     renode.start_log()
     for command in (
-        f'include "{BOARDS / "renode" / "Pacer.cs"}"',
-        f'include "{BOARDS / "renode" / "FlashControllers.cs"}"',
+        f'include "{join_models(serial.with_name("models.cs"))}"',
         f'mach create "{board}"',
         f'machine LoadPlatformDescription "{BOARDS / board / "platform.repl"}"',
         'emulation SetGlobalQuantum "0.005"',

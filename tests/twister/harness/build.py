@@ -56,8 +56,8 @@ class Build:
         return any(self.config.get(option) == "y" for option in options)
 
     def slot(self, number):
-        register = self._nodes[f"slot{number}_partition"].regs[0]
-        return Partition(register.addr, register.size)
+        # The property itself is an offset in flash. A newer Zephyr turns `regs` into addresses.
+        return Partition(*self._nodes[f"slot{number}_partition"].props["reg"].val)
 
     def update_offset(self, number=1):
         """Where an update starts. Swap using offset keeps the slot's first sector free."""
@@ -90,5 +90,5 @@ class Build:
 
     def application_limit(self):
         """The size of the largest application that the linker accepts."""
-        config = read_config(self.application)
-        return int(config["FLASH_LOAD_SIZE"], 0) - int(config["ROM_END_OFFSET"], 0)
+        code = read_devicetree(self.application).chosen_node("zephyr,code-partition")
+        return code.props["reg"].val[1] - int(read_config(self.application)["ROM_END_OFFSET"], 0)

@@ -2,15 +2,15 @@
 //
 // SPDX-License-Identifier: Apache-2.0
 
-using System;
-using System.Diagnostics;
-using System.Linq;
-using System.Threading;
-using Antmicro.Renode.Core;
-using Antmicro.Renode.Peripherals.CPU;
-
 namespace Antmicro.Renode.Time
 {
+    using System;
+    using System.Diagnostics;
+    using System.Linq;
+    using System.Threading;
+    using Antmicro.Renode.Core;
+    using Antmicro.Renode.Peripherals.CPU;
+
     public static class PacerExtensions
     {
         // The monitor command "machine KeepPace".
