@@ -11,4 +11,5 @@ samples:
 tests:
   - tests/twister
 runners:
+  - file: sign-tool/west/flash_guard.py
   - file: boards/renode/runner.py

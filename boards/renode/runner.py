@@ -11,41 +11,32 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
 from intelhex import IntelHex
-from runners.core import BuildConfiguration, RunnerCaps, RunnerConfig, ZephyrBinaryRunner
+from runners.core import RunnerCaps, RunnerConfig, ZephyrBinaryRunner
 
 # West loads this file by its path, and not as part of a package.
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE))
+sys.path += [str(HERE), str(HERE.parents[1] / "sign-tool/west")]
 
+from hbs_west.builds import Build, Image  # noqa: E402
 from probe import Probe  # noqa: E402
 
 
-def read_segments(build: Path, hex_file: str | None, bin_file: str | None) -> dict[int, bytes]:
-    """The contents of an image's output file, by offset in flash."""
-    config = BuildConfiguration(str(build))
-    if hex_file:
-        contents = IntelHex(str(build / "zephyr" / hex_file))
-        base = config["CONFIG_FLASH_BASE_ADDRESS"]
-        # For an image that runs from RAM, Zephyr writes offsets and not addresses.
-        if contents.minaddr() < base:
-            base = 0
-        return {
-            start - base: contents.gets(start, end - start) for start, end in contents.segments()
-        }
-    if bin_file:
-        return {config["CONFIG_FLASH_LOAD_OFFSET"]: (build / "zephyr" / bin_file).read_bytes()}
-    raise RuntimeError(f"{build} has neither a hex nor a bin file")
-
-
-def other_images(build: Path) -> list[Path]:
-    """The images that sysbuild flashes together with `build`."""
-    domains = build.parent / "domains.yaml"
-    if not domains.exists():
-        return []
-    names = yaml.safe_load(domains.read_text())["flash_order"]
-    return [build.parent / name for name in names if name != build.name]
+def read_segments(image: Image, files: dict[str, Path]) -> dict[int, bytes]:
+    """The contents of an image's hex file, or else of its bin file, by offset in flash."""
+    path = files.get("hex") or files.get("bin")
+    if path is None:
+        raise RuntimeError(f"{image.folder} has neither a hex nor a bin file")
+    if not path.is_file():
+        raise RuntimeError(f"{path} does not exist")
+    if "hex" not in files:
+        return {image.flash_offset(): path.read_bytes()}
+    contents = IntelHex(str(path))
+    base = image.flash_address()
+    # For an image that runs from RAM, Zephyr may write offsets and not addresses.
+    if contents.minaddr() < base:
+        base = 0
+    return {start - base: contents.gets(start, end - start) for start, end in contents.segments()}
 
 
 class HbsRenodeRunner(ZephyrBinaryRunner):
@@ -74,9 +65,9 @@ class HbsRenodeRunner(ZephyrBinaryRunner):
         return cls(cfg, args)
 
     def do_run(self, command: str, **kwargs: Any) -> None:
-        hex_file = self.cfg.hex_file and str(Path(self.cfg.hex_file).resolve())
-        bin_file = self.cfg.bin_file and str(Path(self.cfg.bin_file).resolve())
-        segments = read_segments(self.build, hex_file, bin_file)
+        named = {"hex": self.cfg.hex_file, "bin": self.cfg.bin_file}
+        files = {kind: Path(name) for kind, name in named.items() if name}
+        segments = read_segments(Image(self.build.name, self.build), files)
         if command == "simulate":
             self.simulate(segments)
         else:
@@ -90,9 +81,9 @@ class HbsRenodeRunner(ZephyrBinaryRunner):
         self.require("renode")
         if self.probe.is_running():
             raise RuntimeError(f"an emulated {self.probe.board} is already running")
-        for image in other_images(self.build):
-            files = yaml.safe_load((image / "zephyr" / "runners.yaml").read_text())["config"]
-            segments |= read_segments(image, files.get("hex_file"), files.get("bin_file"))
+        for image in Build.around(self.build).flashed:
+            if image.folder != self.build:
+                segments |= read_segments(image, image.flashed_files())
         options = ["--pty"] if self.args.pty else []
         self.logger.info("Starting Renode. Ctrl-C stops it.")
         command = [sys.executable, str(HERE / "emulator.py"), self.probe.board, *options]

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 
 include(cmake/keys.cmake)
-include(${ZEPHYR_CURRENT_MODULE_DIR}/boards/renode/runner.cmake)
+
+# West uses only a runner that the build has listed.
+if(EXISTS ${ZEPHYR_CURRENT_MODULE_DIR}/boards/${BOARD}/platform.repl)
+  set_property(GLOBAL APPEND PROPERTY ZEPHYR_RUNNERS hbs-renode)
+  set(BOARD_SIM_RUNNER hbs-renode CACHE INTERNAL "The runner of west simulate")
+endif()
 
 if(CONFIG_MCUBOOT_BOOTUTIL_LIB)
   include(compat/compat.cmake)
@@ -24,7 +29,8 @@ if(CONFIG_HBS_SIGN AND CONFIG_BOOTLOADER_MCUBOOT)
     get_property(ran GLOBAL PROPERTY HBS_SIGNING_SCRIPT_RAN)
     if(NOT ran)
       message(FATAL_ERROR "mcuboot-hbs: another SIGNING_SCRIPT is set, so this image would get no "
-        "hash-based signature. Include ${ZEPHYR_MCUBOOT_HBS_CMAKE_DIR}/cmake/signing.cmake from it."
+        "hash-based signature. Name that script in HBS_SIGNING_SCRIPT instead, as docs/west.md "
+        "describes. That page also lists the scripts of nRF Connect SDK that cannot be used."
       )
     endif()
   endfunction()

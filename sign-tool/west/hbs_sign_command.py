@@ -1,21 +1,28 @@
-"""The `west hbs-sign` command."""
+"""The `west hbs-sign` command. Through an alias it is `west sign` too."""
 
 from __future__ import annotations
 
 import argparse
-import pickle
-import re
-import shlex
+import importlib.util
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
-from west.commands import WestCommand
+from west.commands import Verbosity, WestCommand, extension_commands
 
-RUNNER = Path(__file__).with_name("recipe.py")
-RECIPE = "zephyr/hbs-sign.recipe"
+# West loads this file by its path, and not as part of a package.
+sys.path.append(str(Path(__file__).resolve().parent))
+
+from hbs_west import Refusal
+from hbs_west.builds import Build, Image, is_build
+from hbs_west.derived import derive_recipe
+from hbs_west.keys import SIGN_TOOL, read_key
+from hbs_west.merged_hex import refresh_merged_hex
+from hbs_west.recipe import Recipe
+from hbs_west.signing import Signing, take_options
+from hbs_west.trust import OVERRIDE, Bootloader
+
 DESCRIPTION = """\
 Sign the images of a build with a hash-based key. The slot size, alignment, header size and
 version come from the build, and `west flash` then flashes what was signed.
@@ -24,69 +31,19 @@ EXAMPLES = """\
 examples:
   west hbs-sign --release
   west hbs-sign -d build -k ~/keys/spare.key --tune 28
-  west hbs-sign --export-digest app.digest"""
+  west hbs-sign -k ~/keys/product.key -k ~/keys/ecdsa.pem --release
+  west hbs-sign -k ~/keys/ecdsa.pem --classical-only
+  west hbs-sign --export-digest app.digest
 
-# Only a build with CONFIG_HBS_SIGN records the commands that these settings call for.
-NEEDS_THE_MODULE = re.compile(
-    r"CONFIG_MCUBOOT_(SIGNATURE_KEY_FILE|ENCRYPTION_KEY_FILE|GENERATE_CONFIRMED_IMAGE"
-    r"|BOOTLOADER_MODE_(\w*RAM_LOAD|DIRECT_XIP|FIRMWARE_UPDATER))"
-)
-
-
-def read_settings(path: Path) -> dict[str, str]:
-    """The NAME=value lines of a .config, or the NAME:TYPE=value lines of a CMakeCache.txt."""
-    text = path.read_text(encoding="utf-8")
-    return dict(re.findall(r'^(\w+)(?::\w+)?="?(.*?)"?$', text, re.MULTILINE))
-
-
-def is_enabled(folder: Path, symbol: str) -> bool:
-    config = folder / "zephyr/.config"
-    return config.is_file() and read_settings(config).get(symbol) == "y"
-
-
-def image_folders(build: Path) -> dict[str, Path]:
-    """The build folder of each image, by name."""
-    domains = build / "domains.yaml"
-    if not domains.is_file():
-        return {build.resolve().name: build}
-    listed = yaml.safe_load(domains.read_text(encoding="utf-8"))["domains"]
-    return {domain["name"]: Path(domain["build_dir"]) for domain in listed}
-
-
-def derive_recipe(folder: Path, key: Path) -> Path:
-    """Write the recipe of an image that was built for MCUboot but without CONFIG_HBS_SIGN."""
-    config = read_settings(folder / "zephyr/.config")
-    zephyr = Path(read_settings(folder / "CMakeCache.txt")["ZEPHYR_BASE"])
-    sys.path.insert(0, str(zephyr / "scripts/dts/python-devicetree/src"))
-    devicetree = pickle.loads((folder / "zephyr/edt.pickle").read_bytes())
-    slot = devicetree.label2node["slot0_partition"]
-    if not config.get("CONFIG_MCUBOOT_BOOTLOADER_MODE_SINGLE_APP"):
-        slot = devicetree.label2node.get("slot1_partition", slot)
-    write_size = devicetree.chosen_node("zephyr,flash").props.get("write-block-size")
-
-    sign = ["COMMAND", "<imgtool>", "sign"]
-    sign += ["--version", config["CONFIG_MCUBOOT_IMGTOOL_SIGN_VERSION"]]
-    sign += ["--header-size", config["CONFIG_ROM_START_OFFSET"]]
-    sign += ["--slot-size", str(slot.regs[0].size)]
-    if config.get("CONFIG_MCUBOOT_IMGTOOL_OVERWRITE_ONLY"):
-        sign += ["--overwrite-only", "--align", "1"]
-    else:
-        sign += ["--align", str(write_size.val if write_size else 4)]
-    extra = config.get("CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS", "")
-    sign += shlex.split(re.sub(r"\\(.)", r"\1", extra))
-    words = [str(key), "24"]
-    stem = folder / "zephyr" / config["CONFIG_KERNEL_BIN_NAME"]
-    for suffix in ("bin", "hex"):
-        if config.get(f"CONFIG_BUILD_OUTPUT_{suffix.upper()}"):
-            words += [*sign, f"{stem}.{suffix}", f"{stem}.signed.{suffix}"]
-    recipe = folder / "zephyr/hbs-derived.recipe"
-    recipe.write_text("\n".join(words), encoding="utf-8")
-    return recipe
+After `west config alias.sign hbs-sign`, this command is `west sign` too."""
 
 
 class HbsSign(WestCommand):
     def __init__(self) -> None:
-        super().__init__("hbs-sign", "sign a build with a hash-based key", DESCRIPTION)
+        # An unknown option may be meant for one of the other tools of Zephyr's `west sign`.
+        super().__init__(
+            "hbs-sign", "sign a build with a hash-based key", DESCRIPTION, accepts_unknown_args=True
+        )
 
     def do_add_parser(self, parser_adder: Any) -> argparse.ArgumentParser:
         parser: argparse.ArgumentParser = parser_adder.add_parser(
@@ -97,51 +54,172 @@ class HbsSign(WestCommand):
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         add = parser.add_argument
-        add("-d", "--build-dir", type=Path, default=Path("build"), help="default: build")
+        add("-d", "--build-dir", type=Path, help="default: build, or else the current folder")
         add("--domain", help="sign only this image of a sysbuild")
-        add("-k", "--key", type=Path, help="default: the build's key")
+        add(
+            "-k",
+            "--key",
+            action="append",
+            default=[],
+            help="use this key for the build's key of its kind; twice for a hybrid image",
+        )
         add("--tune", metavar="BITS", help="default: the build's tuning")
+        add("--tune-time", metavar="SECONDS", help="tune for this long instead")
         add("--release", action="store_true", help="allow spending a leaf of a release key")
-        add("--export-digest", metavar="FILE", help="sign nothing; write the digest to sign")
+        add(
+            "--bootloader",
+            type=Path,
+            metavar="PATH",
+            help="the MCUboot that must trust the keys, as a build folder or a bin, hex or ELF "
+            "file; default: the build's",
+        )
+        add(OVERRIDE, action="store_true", help="sign even if the bootloader would refuse the keys")
         add("options", nargs="*", help="more options for sign-tool")
+
+        add = parser.add_mutually_exclusive_group().add_argument
+        add("--export-digest", metavar="FILE", help="sign nothing; write the digest to sign")
+        add(
+            "--classical-only",
+            action="store_true",
+            help="write zephyr.classical.signed.* for a stock MCUboot; spends no leaf",
+        )
+
+        add = parser.add_argument_group("as in Zephyr's west sign").add_argument
+        add("-t", "--tool", help="any but imgtool is handed to Zephyr's command")
+        add("-p", "--tool-path", help="ignored, since sign-tool signs")
+        add("-f", "--force", action="store_true", help="ignored")
+        add("-q", "--quiet", dest="silent", action="store_true", help="print only what is wrong")
+        for kind, letter in (("bin", "-B"), ("hex", "-H")):
+            add(f"--{kind}", action=argparse.BooleanOptionalAction, help=f"sign the {kind} files")
+            add(letter, f"--s{kind}", type=Path, metavar="FILE", help=f"name the signed {kind}")
         return parser
 
-    def do_run(self, args: argparse.Namespace, _unknown: list[str]) -> None:
-        folders = self.images_to_sign(args.build_dir, args.domain)
-        if args.export_digest and len(folders) > 1:
-            self.die(f"each image has its own digest; choose --domain from {', '.join(folders)}")
+    def do_run(self, args: argparse.Namespace, unknown: list[str]) -> None:
+        try:
+            if self.is_for_zephyr(args):
+                self.run_zephyrs_command(args)
+            elif unknown:
+                raise Refusal(f"unknown option {unknown[0]}; put those of sign-tool after --")
+            else:
+                self.sign(args)
+        except Refusal as refusal:
+            self.die(refusal, exit_code=refusal.exit_code)
+        except subprocess.CalledProcessError as error:
+            if error.cmd[: len(SIGN_TOOL)] != SIGN_TOOL:
+                raise
+            # sign-tool has said why, and its command line may hold a signer's PIN.
+            sys.exit(error.returncode)
 
-        options = ["--requested", *args.options] + ["--release"] * args.release
-        for name in ("key", "tune", "export_digest"):
-            if value := getattr(args, name):
-                options += [f"--{name.replace('_', '-')}", str(value)]
+    def sign(self, args: argparse.Namespace) -> None:
+        if not importlib.util.find_spec("hbs_sign"):
+            module = Path(__file__).resolve().parents[2]
+            raise Refusal(f'sign-tool is not installed: {sys.executable} -m pip install "{module}"')
+        folder = self.build_folder(args)
+        build = Build.around(folder)
+        images = images_to_sign(build, folder, args.domain)
+        signings = {image.name: plan(image, args) for image in images}
+        if len(images) > 1 and (
+            args.sbin or args.shex or signings[images[0].name].is_for_one_image
+        ):
+            raise Refusal(
+                f"each image has its own files; choose --domain from {', '.join(signings)}"
+            )
 
-        for name, folder in folders.items():
-            recipe = folder / RECIPE
-            if not is_enabled(folder, "CONFIG_HBS_SIGN"):
-                self.check_derivable(name, folder, args.key)
-                recipe = derive_recipe(folder, args.key)
-            print(f"Signing {name}", flush=True)
-            status = subprocess.run([sys.executable, RUNNER, recipe, *options]).returncode
-            if status:
-                self.die(f"{name} was not signed", exit_code=status)
+        # Every image is checked before the first is signed.
+        if not args.allow_untrusted_key:
+            bootloader = bootloader_to_check(build, args)
+            warnings = [text for one in signings.values() for text in one.check_trust(bootloader)]
+            for warning in dict.fromkeys(warnings):
+                self.wrn(warning)
 
-    def check_derivable(self, name: str, folder: Path, key: Path | None) -> None:
-        if not key:
-            self.die(f"{name} was built without a hash-based key; name one with -k")
-        for symbol, value in read_settings(folder / "zephyr/.config").items():
-            if value and NEEDS_THE_MODULE.match(symbol):
-                self.die(f"{name} has {symbol}; to sign it, build it with CONFIG_HBS_SIGN=y")
+        quiet = args.silent or self.verbosity < Verbosity.INF
+        report = self.dbg if quiet else self.inf
+        try:
+            for name, signing in signings.items():
+                report(f"Signing {name}")
+                sys.stdout.flush()
+                signing.run(quiet=quiet)
+        finally:
+            for path in refresh_merged_hex(build):
+                report(f"Merged {path}")
 
-    def images_to_sign(self, build: Path, domain: str | None) -> dict[str, Path]:
-        if not (build / "CMakeCache.txt").is_file():
-            self.die(f"{build} is not a build folder; run `west build`, or name one with -d")
-        folders = {
-            name: folder
-            for name, folder in image_folders(build).items()
-            if domain in (None, name) and is_enabled(folder, "CONFIG_BOOTLOADER_MCUBOOT")
-        }
-        if not folders:
-            image = f"image named {domain}" if domain else "image"
-            self.die(f"{build} has no {image} with CONFIG_BOOTLOADER_MCUBOOT=y")
-        return folders
+    def build_folder(self, args: argparse.Namespace) -> Path:
+        usual = [Path(name) for name in ("build", ".", self.config.get("build.dir-fmt")) if name]
+        candidates = [args.build_dir] if args.build_dir else usual
+        for folder in filter(is_build, candidates):
+            return Path(folder)
+        raise Refusal(
+            f"{candidates[0]} is not a build folder; run `west build`, or name one with -d"
+        )
+
+    def is_for_zephyr(self, args: argparse.Namespace) -> bool:
+        """Whether Zephyr's `west sign` is meant. Some boards' builds call that."""
+        as_alias = typed_command()[0] == "sign"
+        tool = args.tool or (self.config.get("sign.tool") if as_alias else None)
+        if tool != "imgtool":
+            return tool is not None
+        if not as_alias or args.key or args.classical_only:
+            return False
+        build = Build.around(self.build_folder(args))
+        if build.is_sysbuild or build.images[0].recipe_file:
+            return False
+        named = take_options(args.options, "--key -k", "--fix-sig-pubkey", "--scheme")[0]
+        keys = [*named.key, *named.fix_sig_pubkey]
+        return not named.scheme and all(read_key(key).is_classical for key in keys)
+
+    def run_zephyrs_command(self, args: argparse.Namespace) -> None:
+        listed = extension_commands(self.config, self.manifest).values()
+        spec = next((spec for specs in listed for spec in specs if spec.name == "sign"), None)
+        if spec is None:
+            raise Refusal("that tool needs Zephyr's `west sign`, which this workspace lacks")
+        command = spec.factory()
+        command.verbosity = self.verbosity
+        parser = command.add_parser(argparse.ArgumentParser(prog="west").add_subparsers())
+        theirs = parser.parse_args(typed_command()[1:], argparse.Namespace(verbose=args.verbose))
+        command.run(theirs, [], self.topdir, manifest=self.manifest, config=self.config)
+
+
+def typed_command() -> list[str]:
+    """The command's name as it was typed, before west replaced an alias, and its arguments."""
+    words = sys.argv[1:]
+    starts = (at for at, word in enumerate(words) if word in ("sign", "hbs-sign"))
+    return words[next(starts, 0) :] or ["hbs-sign"]
+
+
+def images_to_sign(build: Build, folder: Path, domain: str | None) -> list[Image]:
+    images = [
+        image
+        for image in build.images_in(folder)
+        if domain in (None, image.name) and image.has("CONFIG_BOOTLOADER_MCUBOOT")
+    ]
+    if not images:
+        image = f"image named {domain}" if domain else "image"
+        raise Refusal(f"{folder} has no {image} with CONFIG_BOOTLOADER_MCUBOOT=y")
+    return images
+
+
+def plan(image: Image, args: argparse.Namespace) -> Signing:
+    recipe = Recipe.read(image.recipe_file) if image.recipe_file else derive_recipe(image)
+    if args.classical_only:
+        recipe = recipe.for_stock_bootloader()
+    recipe = recipe.with_format("bin", args.bin, args.sbin).with_format("hex", args.hex, args.shex)
+
+    options = [*args.options, *["--release"] * args.release, *(f"--key={k}" for k in args.key)]
+    for name in ("tune", "tune_time", "export_digest"):
+        if value := getattr(args, name):
+            options.append(f"--{name.replace('_', '-')}={value}")
+    signing = Signing(recipe, options, classical_only=args.classical_only)
+    if signing.lacks_key:
+        kind = "classical" if args.classical_only else "hash-based"
+        raise Refusal(f"{image.name} was built without a {kind} key; name one with -k")
+    return signing
+
+
+def bootloader_to_check(build: Build, args: argparse.Namespace) -> Bootloader | None:
+    if args.bootloader:
+        return Bootloader.read(args.bootloader)
+    bootloader = Bootloader.of(build.bootloader) if build.bootloader else None
+    # One without a classical key says nothing about the key of the older devices.
+    if bootloader and args.classical_only and not bootloader.needs_classical:
+        return None
+    return bootloader

@@ -2,7 +2,7 @@
 #
 # Zephyr's own script still decides which files are signed and with which options, so this follows
 # each Zephyr version. Its commands go into a recipe instead of into the build; the build and
-# "west hbs-sign" both run that recipe. sign-tool/west/recipe.py describes the file.
+# "west hbs-sign" both run that recipe. sign-tool/west/hbs_west/recipe.py describes the file.
 #
 # SPDX-License-Identifier: Apache-2.0
 
@@ -33,6 +33,55 @@ function(hbs_signing_limit output)
   endforeach()
 endfunction()
 
+# Put in <output> where the image's partition starts in its flash. CONFIG_FLASH_LOAD_OFFSET does not
+# exist for a mapped partition, and dt_reg_addr() gives an address wherever the board has "ranges".
+function(hbs_code_partition_offset output)
+  dt_chosen(node PROPERTY "zephyr,code-partition")
+  set(offset 0)
+  while(TRUE)
+    dt_prop(start PATH "${node}" PROPERTY "reg" INDEX 0 REQUIRED)
+    math(EXPR offset "${offset} + ${start}")
+    cmake_path(GET node PARENT_PATH node)
+    dt_prop(compatible PATH "${node}" PROPERTY "compatible")
+    if(NOT compatible MATCHES "fixed-subpartitions|zephyr,mapped-partition")
+      break()
+    endif()
+  endwhile()
+  set(${output} ${offset} PARENT_SCOPE)
+endfunction()
+
+# Put in <output> the commands that the script in HBS_SIGNING_SCRIPT, or else Zephyr's, would add to
+# the build. They have <extra> in place of CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS.
+function(hbs_record_commands output)
+  # The bootloader may trust several classical keys, and the first one signs. Zephyr resolves no
+  # relative path once it is told that an image without a classical signature is in order.
+  foreach(symbol CONFIG_MCUBOOT_SIGNATURE_KEY_FILE CONFIG_MCUBOOT_ENCRYPTION_KEY_FILE)
+    if(NOT "${${symbol}}" STREQUAL "" AND NOT (IS_ABSOLUTE "${${symbol}}" AND EXISTS "${${symbol}}"))
+      hbs_find_keys(keys "${${symbol}}")
+      list(GET keys 0 ${symbol})
+    endif()
+  endforeach()
+  if("${CONFIG_MCUBOOT_SIGNATURE_KEY_FILE}" STREQUAL "")
+    set(CONFIG_MCUBOOT_GENERATE_UNSIGNED_IMAGE y)
+  endif()
+  set(CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS "<extra>")
+  set(IMGTOOL "<imgtool>")
+
+  zephyr_get(script VAR HBS_SIGNING_SCRIPT SYSBUILD LOCAL)
+  if(NOT script)
+    set(script ${ZEPHYR_BASE}/cmake/mcuboot.cmake)
+  endif()
+  cmake_path(ABSOLUTE_PATH script BASE_DIRECTORY "${APPLICATION_SOURCE_DIR}")
+
+  get_property(hbs_earlier_commands GLOBAL PROPERTY extra_post_build_commands)
+  set_property(GLOBAL PROPERTY extra_post_build_commands "")
+  set(hbs_output ${output})
+  include(${script})
+  get_property(commands GLOBAL PROPERTY extra_post_build_commands)
+  set_property(GLOBAL PROPERTY extra_post_build_commands ${hbs_earlier_commands})
+  set(${hbs_output} "${commands}" PARENT_SCOPE)
+endfunction()
+
 function(hbs_signing_tasks)
   hbs_find_keys(key "${CONFIG_HBS_SIGN_KEY_FILE}")
   list(LENGTH key count)
@@ -47,47 +96,43 @@ function(hbs_signing_tasks)
     )
   endif()
 
-  get_property(earlier_commands GLOBAL PROPERTY extra_post_build_commands)
-  set_property(GLOBAL PROPERTY extra_post_build_commands "")
-  set(IMGTOOL "<imgtool>")
-  hbs_signing_limit(limit)
-  if(limit)
-    # That limit has the real trailer in it. imgtool would allow for one of 128 sectors.
-    string(PREPEND CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS
-      "--max-size ${limit} --max-sectors 1 "
-    )
-  endif()
-  if(CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP OR CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP_WITH_REVERT
-     OR CONFIG_MCUBOOT_BOOTLOADER_MODE_FIRMWARE_UPDATER)
-    # In these modes either slot can run, so the bootloader wants each image signed for its own.
-    dt_chosen(partition PROPERTY "zephyr,code-partition")
-    dt_prop(offset PATH "${partition}" PROPERTY "reg" INDEX 0 REQUIRED)
-    string(PREPEND CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS "--rom-fixed ${offset} ")
-  endif()
-  if("${CONFIG_MCUBOOT_SIGNATURE_KEY_FILE}" STREQUAL "")
-    set(CONFIG_MCUBOOT_GENERATE_UNSIGNED_IMAGE y)
-    # Zephyr then does not look for the encryption key either.
-    hbs_find_keys(CONFIG_MCUBOOT_ENCRYPTION_KEY_FILE "${CONFIG_MCUBOOT_ENCRYPTION_KEY_FILE}")
-  endif()
-  include(${ZEPHYR_BASE}/cmake/mcuboot.cmake)
-
-  get_property(commands GLOBAL PROPERTY extra_post_build_commands)
-  if(NOT IMGTOOL IN_LIST commands)
+  hbs_record_commands(commands)
+  if(NOT "<imgtool>" IN_LIST commands)
     message(FATAL_ERROR "mcuboot-hbs: there is nothing to sign. Set CONFIG_BUILD_OUTPUT_BIN or "
-      "CONFIG_BUILD_OUTPUT_HEX."
+      "CONFIG_BUILD_OUTPUT_HEX. A script in HBS_SIGNING_SCRIPT must call \${IMGTOOL} in "
+      "extra_post_build_commands."
     )
   endif()
   list(JOIN commands "\n" lines)
-  set(recipe ${ZEPHYR_BINARY_DIR}/hbs-sign.recipe)
-  file(GENERATE OUTPUT ${recipe} CONTENT "${key}\n${CONFIG_HBS_SIGN_TUNE}\n${lines}\n")
 
-  set_property(GLOBAL PROPERTY extra_post_build_commands ${earlier_commands}
-    COMMAND ${PYTHON_EXECUTABLE} ${ZEPHYR_MCUBOOT_HBS_MODULE_DIR}/sign-tool/west/recipe.py ${recipe}
+  # Ours come first, so that the application's options prevail.
+  set(ours "")
+  hbs_signing_limit(limit)
+  if(limit)
+    # That limit has the real trailer in it. imgtool would allow for one of 128 sectors.
+    string(APPEND ours "\n--max-size\n${limit}\n--max-sectors\n1")
+  endif()
+  if(CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP OR CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP_WITH_REVERT
+     OR CONFIG_MCUBOOT_BOOTLOADER_MODE_FIRMWARE_UPDATER)
+    # In these modes either slot can run, so the bootloader wants each image signed for the offset
+    # of its own. Where the script has this option too, it may hold an address.
+    hbs_code_partition_offset(offset)
+    string(REGEX REPLACE "\n--rom-fixed\n[^\n]+" "" lines "${lines}")
+    string(APPEND ours "\n--rom-fixed\n${offset}")
+  endif()
+  string(REPLACE "<imgtool>\nsign" "<imgtool>\nsign${ours}" lines "${lines}")
+  string(REPLACE "<extra>" "<extra>${CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS}" lines "${lines}")
+  string(REPLACE "${ZEPHYR_BINARY_DIR}/" "<dir>/" portable "${lines}")
+
+  set(recipe ${ZEPHYR_BINARY_DIR}/hbs-sign.recipe)
+  file(GENERATE OUTPUT ${recipe} CONTENT "${key}\n${CONFIG_HBS_SIGN_TUNE}\n${portable}\n")
+  set_property(GLOBAL APPEND PROPERTY extra_post_build_commands COMMAND ${PYTHON_EXECUTABLE}
+    ${ZEPHYR_MCUBOOT_HBS_MODULE_DIR}/sign-tool/west/build_step.py sign ${recipe}
   )
   set_property(GLOBAL PROPERTY HBS_SIGNING_SCRIPT_RAN TRUE)
 
   # The signing is a step of the link, so another key at the same path has to cause a link.
-  string(REGEX MATCHALL "\n--(key|encrypt)\n[^\n]+" classical_keys "${lines}")
+  string(REGEX MATCHALL "\n(-k|--key|--encrypt)\n[^\n]+" classical_keys "${lines}")
   list(TRANSFORM classical_keys REPLACE "\n.*\n" "")
   set_property(TARGET ${logical_target_for_zephyr_elf} APPEND PROPERTY
     LINK_DEPENDS ${key} ${classical_keys} ${recipe}

@@ -32,6 +32,7 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/../cmake/keys.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/partitions.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/signing.cmake)
 
 # With a key of another kind the build would succeed, and MCUboot could decrypt no update.
 function(hbs_check_encryption_key)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 from elftools.elf.elffile import ELFFile
-from recipe import IMGTOOL, Recipe
+from hbs_west.recipe import IMGTOOL, Recipe
 
 TRAILER_FIELDS = 48
 ENCRYPTION_KEYS = 32
