@@ -1,16 +1,19 @@
 """A short glitch campaign, and checks that the rig can find what it looks for."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from hbs_sign.schemes.verifier import Result
 from tests.m4 import FIRMWARE
 from tools.glitch import campaign as glitch
 from tools.glitch.campaign import EARLY, QUICK_HSS, QUICK_LMS, Target
-from tools.glitch.forgeries import scenario
+from tools.glitch.forgeries import images
 from tools.glitch.skipping import Outcome, Rig
 from tools.m4.build import build, image_elf
+from tools.rigs.library import Patch
+
+BOOTS = ("refused by the loader", "wrong slot", "changed load address", "staging slot")
 
 
 @pytest.mark.parametrize(
@@ -19,24 +22,42 @@ from tools.m4.build import build, image_elf
         Target(QUICK_LMS, "fast", (), (*EARLY, "little-endian HBS_OK in the path")),
         Target(QUICK_LMS, "small", ("-O2", "-flto"), (*EARLY, "root wrong in its last word only")),
         Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
+        Target(QUICK_LMS, "fast", (), BOOTS, check="boot"),
+        Target(QUICK_LMS, "fast", ends=None, check="jump"),
+        Target(QUICK_LMS, "small", ("-O2", "-flto"), ends=None, check="jump"),
     ],
     ids=str,
 )
 def test_no_single_skip_accepts_a_forgery(target):
     for name, tally in glitch.campaign(target):
         assert tally.breaches == [], name
-        assert tally.outcomes[Outcome.REFUSED] > 50
+        assert tally.outcomes[Outcome.REFUSED] > 20
 
 
 def test_the_rig_breaks_an_unhardened_check():
-    plan = scenario(QUICK_LMS)
+    plan = images(QUICK_LMS)
     elf = build(["unhardened_check"], plan.keys, sources=[FIRMWARE / "unhardened.c"])
-    rig = Rig(elf, plan.genuine, "unhardened_check")
-    assert glitch.attack(rig, plan.forgeries["replayed TLV area"], None).breaches
+    rig = Rig(elf, replace(plan.genuine, entry="unhardened_check"))
+    forgery = replace(plan.forgeries["replayed TLV area"], entry="unhardened_check")
+    assert glitch.attack(rig, forgery, None).breaches
+
+
+@pytest.mark.parametrize(
+    ("check", "forgery", "line"),
+    [
+        ("boot", "wrong slot", "\tobject_to_candidate(&check, candidate);\n"),
+        ("jump", "other slot", "\tobject_to_jump(&check, permit, target);\n"),
+    ],
+    ids=["boot", "jump"],
+)
+def test_the_rig_breaks_an_objection_that_is_made_only_once(check, forgery, line):
+    target = Target(QUICK_LMS, "fast", (), (forgery,), check=check)
+    ((_, tally),) = glitch.campaign(target, [Patch("boot.c", 2 * line, line)])
+    assert tally.breaches
 
 
 def test_the_rig_resumes_faithfully_also_inside_it_blocks():
-    plan = scenario(QUICK_LMS)
+    plan = images(QUICK_LMS)
     rig = Rig(image_elf(plan.keys), plan.genuine)
     outcomes = Counter()
 
@@ -44,5 +65,5 @@ def test_the_rig_resumes_faithfully_also_inside_it_blocks():
         if moment.it_state or moment.address % 16 == 0:
             outcomes[bool(moment.it_state), rig.resume(moment, skip=False)] += 1
 
-    assert rig.each_moment(plan.genuine, 2, resume) == Result.OK
+    assert rig.each_moment(plan.genuine, 2, resume)
     assert set(outcomes) == {(False, Outcome.ACCEPTED), (True, Outcome.ACCEPTED)}

@@ -7,6 +7,7 @@ import struct
 from dataclasses import dataclass
 
 from hbs_sign.schemes import PublicKey, Signature
+from tools.rigs import boot
 from tools.rigs.signing import TLV_KEY_HASH, image_entries, sign, tlv_area
 
 MESSAGE = bytes(range(45))
@@ -34,7 +35,7 @@ KEY_TYPES = {
 ONE_OF_EACH = [types[0] for types in KEY_TYPES.values()]
 
 # The source file of each target.
-TARGETS = {"image": "image", **dict.fromkeys(KEY_TYPES, "signature"), "key": "key"}
+TARGETS = {"image": "image", "boot": "boot", **dict.fromkeys(KEY_TYPES, "signature"), "key": "key"}
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,28 @@ def _image_seed(number: int, name: str) -> tuple[Genuine, list[bytes]]:
     return Genuine(key, hashed + digest, signature), images
 
 
+def _boot_seed(name: str) -> tuple[Genuine, list[bytes]]:
+    """For each kind of slot: a check, a jump, a check that the loader refused, and another jump."""
+    header = boot.header(flags=boot.ROM_FIXED | boot.ENCRYPTED_AES128)
+    key, image = boot.signed_candidate(name, boot.Slot.PRIMARY, header)
+    location = header + struct.pack("<II", boot.DEVICE, boot.OFFSET)
+    jump = b"\1" + location
+
+    def check(slot: boot.Slot, result: int) -> bytes:
+        facts = struct.pack("<III", slot, result, boot.SUCCESS)
+        return b"\0" + location + facts + header + bytes(4)
+
+    series = [check(slot, boot.SUCCESS) + jump + check(slot, 0) + jump for slot in boot.Slot]
+    return Genuine(key, image.digest + image.tlvs, sign(name, image.digest)[1]), series
+
+
 def seeds(target: str) -> list[tuple[Genuine, list[bytes]]]:
     """Each key of the target, with the inputs that are valid under it, or nearly."""
     if target == "image":
         names = ["lms-sha256-192-h5-w2", "lms-sha256-h5-w2", *ONE_OF_EACH]
         return [_image_seed(number, name) for number, name in enumerate(names)]
+    if target == "boot":
+        return [_boot_seed("lms-sha256-192-h5-w1")]
     if target == "key":
         names = [*ONE_OF_EACH, KEY_TYPES["hss"][1]]
         return [_key_seed(number, name) for number, name in enumerate(names)]

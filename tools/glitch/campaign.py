@@ -1,17 +1,18 @@
-"""`make glitch`: no single skipped instruction may make the image check accept a forgery."""
+"""`make glitch`: no single skipped instruction may make the verifier accept a forgery."""
 
 from __future__ import annotations
 
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hbs_sign.schemes.verifier import Result
-from tools.glitch.forgeries import Image, scenario
+from tools.glitch.calls import ENTRIES, Call
+from tools.glitch.forgeries import SCENARIOS
 from tools.glitch.skipping import Moment, Outcome, Rig
-from tools.m4.build import image_elf
+from tools.m4.build import build
+from tools.rigs.library import Patch
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Target:
     flags: tuple[str, ...] = ()
     forgeries: tuple[str, ...] = ()  # none named means all
     ends: int | None = 1  # how many of the first and last runs of each instruction; None is all
+    check: str = "image"  # one of SCENARIOS
 
     def __str__(self) -> str:
         depth = "every run" if self.ends is None else f"first and last {self.ends}"
-        return f"{self.type_name} {self.profile} {' '.join(self.flags) or '-Os'} ({depth})"
+        flags = " ".join(self.flags) or "-Os"
+        return f"{self.check}: {self.type_name} {self.profile} {flags} ({depth})"
 
 
 # Short chains and a low tree make these the quickest; all sets of a scheme run the same code.
@@ -36,6 +39,13 @@ QUICK_HSS = "hss-sha256-192-h5-w2+h5-w2"
 # The forgeries that the TLV walk refuses are cheap. These three go all the way to the root.
 EARLY = ("replayed TLV area", "no signature", "little-endian HBS_OK as the TLV area")
 LATE = ("replayed signature", "root in the path", "little-endian HBS_OK in the path")
+
+BUILDS = (
+    ("fast", ()),
+    ("small", ("-O2",)),
+    ("small", ("-Os", "-flto")),
+    ("fast", ("-O2", "-flto")),
+)
 
 CAMPAIGN = (
     Target(QUICK_LMS, "fast", (), EARLY + LATE[2:], ends=None),
@@ -49,6 +59,8 @@ CAMPAIGN = (
     Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
     Target("xmss-sha2-10-256", "fast", (), LATE[1:]),
     Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
+    *(Target(QUICK_LMS, *options, check="boot") for options in BUILDS),
+    *(Target(QUICK_LMS, *options, ends=None, check="jump") for options in BUILDS),
 )
 
 
@@ -62,7 +74,7 @@ class Tally:
         return f"{self.outcomes.total()} skips: {parts}"
 
 
-def attack(rig: Rig, image: Image, ends: int | None) -> Tally:
+def attack(rig: Rig, call: Call, ends: int | None) -> Tally:
     tally = Tally()
 
     def skip(moment: Moment) -> None:
@@ -71,15 +83,16 @@ def attack(rig: Rig, image: Image, ends: int | None) -> Tally:
         if outcome is Outcome.ACCEPTED:
             tally.breaches.append(f"{moment.address:#x} in {rig.function_at(moment.address)}")
 
-    if rig.each_moment(image, ends, skip) == Result.OK:
+    if rig.each_moment(call, ends, skip):
         raise AssertionError("the forgery is accepted with no glitch at all")
     return tally
 
 
-def campaign(target: Target) -> Iterator[tuple[str, Tally]]:
+def campaign(target: Target, patches: Sequence[Patch] = ()) -> Iterator[tuple[str, Tally]]:
     """Attack a build with each of its forgeries."""
-    plan = scenario(target.type_name)
-    rig = Rig(image_elf(plan.keys, target.profile, target.flags), plan.genuine)
+    plan = SCENARIOS[target.check](target.type_name)
+    elf = build(ENTRIES, plan.keys, target.profile, flags=target.flags, patches=patches)
+    rig = Rig(elf, plan.genuine)
     for name in target.forgeries or plan.forgeries:
         yield name, attack(rig, plan.forgeries[name], target.ends)
 
@@ -87,16 +100,20 @@ def campaign(target: Target) -> Iterator[tuple[str, Tally]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--type", help="attack a build for this key type, not the usual list")
+    parser.add_argument("--check", choices=list(SCENARIOS), help="attack only this check")
     parser.add_argument("--profile", default="fast", choices=("fast", "small"))
     parser.add_argument("--flags", default="", help="compiler flags, as in --flags='-O2 -flto'")
     parser.add_argument("--ends", type=int, help="skip only the first and last ENDS runs")
     parser.add_argument("--forgery", action="append", default=[], help="try only this one")
     options = parser.parse_args()
     flags, forgeries = tuple(options.flags.split()), tuple(options.forgery)
-    chosen = Target(options.type, options.profile, flags, forgeries, options.ends)
+    chosen = Target(
+        options.type, options.profile, flags, forgeries, options.ends, options.check or "image"
+    )
+    usual = [target for target in CAMPAIGN if options.check in (None, target.check)]
 
     total = Tally()
-    for target in [chosen] if options.type else CAMPAIGN:
+    for target in [chosen] if options.type else usual:
         print(target, flush=True)
         for name, tally in campaign(target):
             print(f"  {name}: {tally}", *tally.breaches, sep="\n    ACCEPTED: ", flush=True)

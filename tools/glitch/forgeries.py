@@ -1,12 +1,16 @@
-"""Forged images, each built so that one failed check would be enough to let it in."""
+"""Forged images and jumps, each built so that one failed check would be enough to let it in."""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from hbs_sign.schemes import PublicKey
+from hbs_sign.schemes import PublicKey, Signature
 from hbs_sign.schemes.verifier import Result
+from tools.glitch.calls import Boot, Call, Image, Jump, permit_for
+from tools.rigs import boot
+from tools.rigs.boot import Slot
 from tools.rigs.signing import image_entries, sign, tlv_area
 
 GENUINE = hashlib.sha256(b"the vendor's firmware").digest()
@@ -15,27 +19,19 @@ TUNING = 16
 
 
 @dataclass(frozen=True)
-class Image:
-    """What the image check is given."""
-
-    digest: bytes
-    tlvs: bytes
-
-
-@dataclass(frozen=True)
 class Scenario:
     keys: list[PublicKey]
-    genuine: Image
-    forgeries: dict[str, Image]
+    genuine: Call
+    forgeries: Mapping[str, Call]
 
 
-def scenario(type_name: str) -> Scenario:
+def images(type_name: str) -> Scenario:
     vendor, stolen = sign(type_name, GENUINE, bits=TUNING)
     attacker, own = sign(type_name, FORGED, bits=TUNING, owner="attacker")
     genuine = Image(GENUINE, tlv_area(image_entries(GENUINE, vendor, stolen)))
     keys = [vendor]
 
-    def forged(data: bytes, key: PublicKey = vendor, like=own) -> Image:
+    def forged(data: bytes, key: PublicKey = vendor, like: Signature = own) -> Image:
         return Image(FORGED, tlv_area(image_entries(FORGED, key, replace(like, data=data))))
 
     def ending_in(pattern: bytes) -> bytes:
@@ -71,3 +67,44 @@ def scenario(type_name: str) -> Scenario:
         top_end = 16 + vendor.type.n * (1 + top.ots.chains + top.height)
         forgeries["own lower tree"] = forged(stolen.data[:top_end] + own.data[top_end:])
     return Scenario(keys, genuine, forgeries)
+
+
+def boots(type_name: str) -> Scenario:
+    """But for the last, these are genuinely signed, so that only the boot check is in the way."""
+    key, image = boot.signed_candidate(type_name, Slot.IN_PLACE, boot.header(), bits=TUNING)
+    _, unbound = boot.signed_candidate(type_name, Slot.IN_PLACE, boot.header(0, 0), bits=TUNING)
+    loaded = replace(image, slot_kind=Slot.RAM)
+    elsewhere = image.at(2 * boot.OFFSET)
+    candidates = {
+        "refused by the loader": replace(image, loader_result=boot.FAILURE),
+        "refused where 0 is success": replace(image, loader_result=0xFFFFFFFF, loader_success=0),
+        "wrong slot": elsewhere,
+        "unbound at offset 0": unbound.at(0),
+        "unknown kind of slot": replace(image, slot_kind=0),
+        "staging slot": replace(elsewhere, slot_kind=Slot.STAGING),
+    }
+    for field, offset in (("load address", 4), ("flags", 16), ("last byte", 31)):
+        header = boot.flipped(image.location.header, 8 * offset + 2)
+        candidates[f"changed {field}"] = loaded.seen_with(header)
+    tlvs = image.tlvs.replace(image.digest, FORGED)
+    candidates["replayed signature"] = replace(image, digest=FORGED, tlvs=tlvs)
+    return Scenario([key], Boot(image), {name: Boot(one) for name, one in candidates.items()})
+
+
+def jumps(type_name: str) -> Scenario:
+    key, image = boot.signed_candidate(type_name, Slot.PRIMARY, boot.header(), bits=TUNING)
+    place = image.location
+    permit = permit_for(place)
+    forgeries = {
+        "no permit": Jump(boot.NO_PERMIT, place),
+        "no permit, to zeros": Jump(boot.NO_PERMIT, boot.Location(bytes(32), 0, 0)),
+        "refused image": Jump(permit_for(place, Result.LOADER), place),
+        "other slot": Jump(permit, replace(place, offset=2 * boot.OFFSET)),
+        "other device": Jump(permit, replace(place, device=0)),
+        "first byte changed": Jump(permit, replace(place, header=boot.flipped(place.header, 0))),
+        "last byte changed": Jump(permit, replace(place, header=boot.flipped(place.header, 255))),
+    }
+    return Scenario([key], Jump(permit, place), forgeries)
+
+
+SCENARIOS = {"image": images, "boot": boots, "jump": jumps}

@@ -1,4 +1,4 @@
-"""Run the image check again and again, each time with one instruction skipped."""
+"""Make one call again and again, each time with one instruction skipped."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import unicorn
 from unicorn import arm_const as arm
 
 from hbs_sign.schemes.verifier import Result
-from tools.glitch.forgeries import Image
+from tools.glitch.calls import Call
 from tools.m4.machine import ARGUMENTS, EXIT, FLASH, STACK, STATIC_RAM, Machine
 
 GENERAL = [getattr(arm, f"UC_ARM_REG_R{number}") for number in range(13)]
@@ -58,11 +58,11 @@ def _size(first_halfword: int) -> int:
 
 
 class Rig:
-    """The image check of one ELF file, on a stack that a genuine image has just used."""
+    """The calls of one ELF file, on a stack that a genuine call has just used."""
 
-    def __init__(self, elf: Path, genuine: Image, entry: str = "image_check") -> None:
+    def __init__(self, elf: Path, genuine: Call) -> None:
         self._tracer, self._quick, self._counted = Machine(elf), Machine(elf), Machine(elf)
-        self._entry = entry
+        self._call = genuine
         self._deadline = math.inf
         self._visit: Callable[[int, int], None] | None = None
         self._it_states: dict[int, int] = {}
@@ -70,8 +70,10 @@ class Rig:
             for region in (ARGUMENTS, STATIC_RAM):
                 machine.cpu.mem_protect(region.start, len(region), unicorn.UC_PROT_READ)
 
-        if self._quick.call(entry, genuine.digest, genuine.tlvs, len(genuine.tlvs)) != Result.OK:
-            raise AssertionError("the genuine image is refused")
+        genuine.prepare(self._quick)
+        self._quick.cpu.emu_start(self._quick.symbols[genuine.entry] | 1, EXIT)
+        if not genuine.accepted(self._quick):
+            raise AssertionError("the genuine call is refused")
         self._used_stack = bytes(self._quick.cpu.mem_read(STACK.start, len(STACK)))
         self._limit = PATIENCE * self._length(genuine)
         for code in self._outside_compression():
@@ -79,12 +81,12 @@ class Rig:
                 unicorn.UC_HOOK_CODE, self._on_instruction, begin=code.start, end=code.stop - 1
             )
 
-    def _length(self, image: Image) -> int:
+    def _length(self, call: Call) -> int:
         """The instructions of a whole run, rounded up to a power of two."""
         count = 1 << 16
         while True:
-            self._counted.prepare(image.digest, image.tlvs, len(image.tlvs))
-            self._counted.cpu.emu_start(self._counted.symbols[self._entry] | 1, EXIT, count=count)
+            call.prepare(self._counted)
+            self._counted.cpu.emu_start(self._counted.symbols[call.entry] | 1, EXIT, count=count)
             if self._counted.cpu.reg_read(arm.UC_ARM_REG_PC) == EXIT:
                 return count
             count *= 2
@@ -107,17 +109,17 @@ class Rig:
         if self._visit:
             self._visit(address, size)
 
-    def _trace(self, image: Image, visit: Callable[[int, int], None]) -> int:
-        for machine in (self._quick, self._counted, self._tracer):
-            machine.prepare(image.digest, image.tlvs, len(image.tlvs))
+    def _trace(self, call: Call, visit: Callable[[int, int], None]) -> bool:
         cpu = self._tracer.cpu
-        cpu.mem_write(STACK.start, self._used_stack)
         # A caller may well hold HBS_OK in a register, ready to compare.
-        for register in GENERAL[3:]:
+        for register in GENERAL:
             cpu.reg_write(register, Result.OK)
-        self._visit = visit
-        cpu.emu_start(self._tracer.symbols[self._entry] | 1, EXIT)
-        return self._tracer.result
+        for machine in (self._quick, self._counted, self._tracer):
+            call.prepare(machine)
+        cpu.mem_write(STACK.start, self._used_stack)
+        self._call, self._visit = call, visit
+        cpu.emu_start(self._tracer.symbols[call.entry] | 1, EXIT)
+        return call.accepted(self._tracer)
 
     def _halfword(self, address: int) -> int:
         return int.from_bytes(self._tracer.cpu.mem_read(address, 2), "little")
@@ -131,13 +133,13 @@ class Rig:
             self._it_states[address] = state
             state = _advance(state)
 
-    def each_moment(self, image: Image, ends: int | None, act: Callable[[Moment], None]) -> int:
-        """Call `act` before each instruction that the image makes run, and return the result.
+    def each_moment(self, call: Call, ends: int | None, act: Callable[[Moment], None]) -> bool:
+        """Run `act` before each instruction of the call, and say whether the call accepts.
 
         With `ends`, do so only for that many of the first and of the last runs of each.
         """
         totals: Counter[int] = Counter()
-        self._trace(image, lambda address, _size: totals.update((address,)))
+        self._trace(call, lambda address, _size: totals.update((address,)))
         for address in totals:
             self._note_it_block(address)
         seen: Counter[int] = Counter()
@@ -154,7 +156,7 @@ class Rig:
         watchdog = threading.Thread(target=self._watch, args=(done,))
         watchdog.start()
         try:
-            return self._trace(image, visit)
+            return self._trace(call, visit)
         finally:
             done.set()
             watchdog.join()
@@ -177,8 +179,7 @@ class Rig:
             outcome = self._run(self._counted, moment, skip, self._limit)
         return outcome
 
-    @staticmethod
-    def _run(machine: Machine, moment: Moment, skip: bool, count: int) -> Outcome:
+    def _run(self, machine: Machine, moment: Moment, skip: bool, count: int) -> Outcome:
         cpu = machine.cpu
         cpu.mem_write(STACK.start, moment.stack)
         for register, value in zip(REGISTERS, moment.registers, strict=True):
@@ -191,4 +192,4 @@ class Rig:
             return Outcome.CRASHED
         if cpu.reg_read(arm.UC_ARM_REG_PC) != EXIT:
             return Outcome.HUNG
-        return Outcome.ACCEPTED if machine.result == Result.OK else Outcome.REFUSED
+        return Outcome.ACCEPTED if self._call.accepted(machine) else Outcome.REFUSED

@@ -3,6 +3,8 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
+#include <hbs/boot.h>
+
 #include "contracts.h"
 
 /* The longest public key, that of XMSS with n = 64. */
@@ -55,4 +57,44 @@ void prove_image_verify(size_t only_case)
 
 	(void)only_case;
 	(void)hbs_image_verify(keys, key_count, &image);
+}
+
+static const uint8_t *any_header_or_null(void)
+{
+	const uint8_t *header = any_bytes(HBS_HEADER_SIZE);
+
+	return any_size(0, 1) ? header : NULL;
+}
+
+static struct hbs_permit *any_permit(size_t present)
+{
+	return present ? (struct hbs_permit *)any_bytes(sizeof(struct hbs_permit)) : NULL;
+}
+
+void prove_boot_check(size_t with_permit)
+{
+	struct hbs_key keys[sizeof(key_sizes)];
+	size_t key_count = any_table(keys);
+	struct hbs_candidate candidate;
+
+	scramble((uint8_t *)&candidate, sizeof(candidate));
+	candidate.location.header = any_bytes(HBS_HEADER_SIZE);
+	candidate.digest = any_bytes(HBS_DIGEST_SIZE);
+	candidate.hashed_header = any_header_or_null();
+	candidate.tlvs = any_source();
+	(void)hbs_boot_check(keys, key_count, &candidate, any_permit(with_permit));
+}
+
+void prove_may_jump(size_t with_permit)
+{
+	struct hbs_location target;
+
+	scramble((uint8_t *)&target, sizeof(target));
+	target.header = any_header_or_null();
+	(void)hbs_boot_may_jump(any_permit(with_permit), &target);
+
+	const char *text = hbs_result_text((hbs_result)any_size(0, UINT32_MAX));
+
+	/*@ assert \valid_read(text); */
+	(void)text;
 }

@@ -44,10 +44,12 @@ def _paths(**limits: int) -> str:
 _EACH_SIZE = ("-eva-partition-value=piece_size", "-eva-interprocedural-splits")
 _UNROLL = ("-eva-auto-loop-unroll=256",)
 _DIGITS = (_paths(hbs_chain_count=20),)
-_LMS_KEYS = ("-eva-split-return-function=hbs_lms_open:0", _paths(hbs_lms_open=10))
+_LMS_KEYS = ("-eva-split-return-function=hbs_lms_open:0", _paths(hbs_lms_open=10, find_type=50))
+_XMSS_KEYS = (_paths(hbs_xmss_set_of=100),)
 _SCHEME = ("hbs_check_signature",)
 
 PRIMITIVES = [
+    Obligation("may_jump", range(2)),
     Obligation("bytes", range(257), CONTRACTS[:3], _UNROLL),
     Obligation("read", range(257), ("hbs_read",), _EACH_SIZE),
     Obligation("sha256_blocks", range(1, 5), ("hbs_sha256_blocks",), _UNROLL),
@@ -80,6 +82,7 @@ def _entries(suites: range, *macros: str) -> list[Obligation]:
         Obligation("verify", range(2), (), (), macros),
         Obligation("image_check", range(1), (), (area,), macros),
         Obligation("image_verify", range(1), (), (*_EACH_SIZE, area), macros),
+        Obligation("boot_check", range(2), (), (area,), macros),
         Obligation(
             "message",
             messages,
@@ -105,7 +108,7 @@ def _xmss(suites: int, *macros: str) -> list[Obligation]:
     return [
         Obligation("xmss_hash", range(suites), hashes, (_paths(masked_hash=10),), macros),
         Obligation("xmss_leaf", range(suites), ("compute_leaf",), leaf, macros),
-        Obligation("xmss", range(3 * suites), _SCHEME, (), macros),
+        Obligation("xmss", range(3 * suites), _SCHEME, _XMSS_KEYS, macros),
     ]
 
 
@@ -118,12 +121,16 @@ _EVERY_SCHEME = [
     *_lms(range(4)),
     Obligation("hss", range(4 * 8), _SCHEME, (*_LMS_KEYS, _paths(hbs_hss_check=100))),
     *_xmss(7),
-    Obligation("xmssmt", range(56), _SCHEME),
+    Obligation("xmssmt", range(56), _SCHEME, _XMSS_KEYS),
     Obligation(
         "slh_dsa",
         range(12),
         _SCHEME,
-        (*_DIGITS, _paths(absorb_seed=40, digest_message=20), "-eva-ilevel=70"),
+        (
+            *_DIGITS,
+            _paths(absorb_seed=40, digest_message=20, hbs_slh_dsa_set_of=20),
+            "-eva-ilevel=70",
+        ),
     ),
 ]
 EVERY_SCHEME = [

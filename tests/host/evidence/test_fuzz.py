@@ -7,6 +7,7 @@ from tools.fuzz.seeds import TARGETS
 
 RUNS = {
     "image": 3000,
+    "boot": 3000,
     "lms": 500,
     "hss": 500,
     "xmss": 300,
@@ -29,6 +30,8 @@ def test_fuzzing_finds_nothing(build, tmp_path, target):
 
 
 PLANTED = {
+    "an unbound image": ("boot", "boot.c", "& IMAGE_F_ROM_FIXED) != 0", "| 1) != 0", "expected_if"),
+    "any device": ("boot", "boot.c", "permit->device != target->device", "false", "may_jump"),
     "trailing bytes": ("lms", "verdict.c", "check->left != 0", "false", "accepted =="),
     "a rogue TLV": ("image", "image.c", "walk->type == TLV_END", "true", "accepted =="),
     "a read past the end": ("lms", "reader.c", "size > check->left", "false", "start <="),

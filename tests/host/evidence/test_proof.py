@@ -16,6 +16,7 @@ def find(obligations, name, cases=None):
 QUICK = [
     *LMS_ONLY,
     *(find(XMSS_ONLY, name) for name in ("xmss_hash", "xmss_leaf", "xmss")),
+    find(PRIMITIVES, "may_jump"),
     find(PRIMITIVES, "read", range(33)),
     find(PRIMITIVES, "sha256", range(55, 57)),
 ]
@@ -36,6 +37,16 @@ def test_every_contract_has_an_obligation():
 
 
 PLANTED = {
+    "a header read past its end": (
+        find(LMS_ONLY, "boot_check", range(1)),
+        ("boot.c", "HBS_HEADER_SIZE - IH_VER", "HBS_HEADER_SIZE"),
+        "out of bounds read",
+    ),
+    "a jump with no permit at all": (
+        find(PRIMITIVES, "may_jump"),
+        ("boot.c", "permit == NULL || permit->verdict", "permit->verdict"),
+        "out of bounds read",
+    ),
     "a short buffer": (
         find(LMS_ONLY, "image_check"),
         ("image.c", "uint8_t counter[HBS_COUNTER_SIZE];", "uint8_t counter[7];"),
