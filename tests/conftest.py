@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import vectors
 from tools.rigs.environment import user_settings
 
 
@@ -12,6 +13,16 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("tall"):
                 item.add_marker(pytest.mark.skip(reason="builds a tall tree; pass --tall"))
+
+
+def pytest_unconfigure(config):
+    """This runs after pytest's own summary, so the line is the last that the user sees."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not vectors.FOLDER.is_dir() and not hasattr(config, "workerinput"):
+        reporter.write_line(
+            "The public test vectors were absent, so no test compared the code with them. "
+            "docs/testing.md says where they come from."
+        )
 
 
 @pytest.fixture(scope="session", autouse=True)

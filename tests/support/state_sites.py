@@ -1,36 +1,22 @@
-"""Places that hold a key: each has its own folder, its own witnesses and its own ledger."""
+"""Places that hold a key, and the harm that a test can do to them."""
 
 import contextlib
-import itertools
-import os
 import shutil
 import sqlite3
 from dataclasses import replace
-from unittest import mock
 
-import hbs_sign
 from hbs_sign import schemes
 from hbs_sign.keys.keyfile import read_key
-from hbs_sign.ledger import signing
-from hbs_sign.ledger.creation import create_key
-from hbs_sign.ledger.openkey import OpenKey
-from hbs_sign.ledger.status import read_status
 from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support import tool
+from tools.rigs import sites
 
-SMALL = "lms-sha256-h5-w2"
 TWO_LEVELS = "hss-sha256-h5-w2+h5-w2"
 STATELESS = "slh-dsa-sha2-128f"
-IMAGE = hbs_sign.ImageOptions(version="1.2.3", header_size=32, slot_size=0x20000, pad_header=True)
 TABLES = ("hbs_ledgers", "hbs_records")
 
 _real_sign = PrivateKey.sign  # tests patch the method
-_serial = itertools.count()
-
-
-def fresh_message():
-    return next(_serial).to_bytes(32, "big")
 
 
 def signature_over_another_root(site, leaf, message):
@@ -47,55 +33,12 @@ def signature_over_another_root(site, leaf, message):
     return replace(bottom, data=data, leaf=leaf)
 
 
-class Site:
-    """With a `server` the ledger is in the database of the site's name, else beside the key."""
-
-    def __init__(self, root, name, server=None, home=None):
-        self.name = name
-        self.server = server
-        self.folder = root / name
-        self.folder.mkdir(exist_ok=True)
-        self.home = home or root / f"{name}-home"
-        self.key = self.folder / "product.key"
-        self.ledger = self.folder / "product.key.state"
-        self.state = server.url(name) if server else None
-
-    def here(self):
-        return mock.patch.dict(os.environ, XDG_STATE_HOME=str(self.home))
-
-    def create(self, key_type=SMALL, **options):
-        with self.here():
-            self.public = create_key(self.key, key_type, state=self.state, **options)
-        return self
-
-    @contextlib.contextmanager
-    def open(self, **options):
-        with self.here(), OpenKey(self.key, state=self.state, **options) as key:
-            yield key
-
-    def sign(self, message=None, tuning=None, **options):
-        with self.open() as key:
-            return signing.sign(
-                key, Message(message or fresh_message()), tuning or Tuning(), **options
-            )
+class Site(sites.Site):
+    """A site that a test can also run commands at, and damage."""
 
     def leaf(self):
         """Sign something new, and say which leaf it took."""
         return self.sign().leaf
-
-    def sign_image(self, output, payload=None, bits=0):
-        firmware = output.with_suffix(".in")
-        firmware.write_bytes(payload or b"firmware" + fresh_message())
-        with self.here():
-            hbs_sign.sign_image(
-                self.key, firmware, output, IMAGE, tuning=Tuning(bits), state=self.state
-            )
-        firmware.unlink()
-        return output
-
-    def status(self):
-        with self.open() as key:
-            return read_status(key)
 
     def free(self):
         return {leaf for first, last in self.status().free for leaf in range(first, last + 1)}

@@ -3,15 +3,19 @@
 Run it inside a west workspace, with renode on PATH:  python tools/bench/boot_cost.py
 """
 
+from __future__ import annotations
+
 import argparse
 import random
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "boards/renode"))
@@ -30,18 +34,18 @@ BOOTLOADERS = [
 ]
 
 
-def run(*command):
+def run(*command: object) -> str:
     result = subprocess.run([*map(str, command)], capture_output=True, text=True)
     if result.returncode:
         sys.exit(result.stdout + result.stderr)
     return result.stdout
 
 
-def sign_tool(*arguments):
+def sign_tool(*arguments: object) -> None:
     run(sys.executable, "-m", "hbs_sign", *arguments)
 
 
-def build_bootloader(folder, key, key_type, profile):
+def build_bootloader(folder: Path, key: Path, key_type: str, profile: str) -> Path:
     """MCUboot in its default configuration, apart from the signature type."""
     if profile == "stock":
         options = [
@@ -60,7 +64,7 @@ def build_bootloader(folder, key, key_type, profile):
     return folder / "zephyr"
 
 
-def signed_image(folder, key, tuning):
+def signed_image(folder: Path, key: Path, tuning: Sequence[object]) -> bytes:
     """A valid vector table, an endless loop, and random bytes."""
     entry = SLOT_OFFSET + HEADER_SIZE + 8
     code = (0x2001_0000).to_bytes(4, "little") + (entry | 1).to_bytes(4, "little") + b"\xfe\xe7"
@@ -70,13 +74,15 @@ def signed_image(folder, key, tuning):
     return (folder / "signed.bin").read_bytes()
 
 
-def address_of(elf, name):
+def address_of(elf: Path, name: str) -> int:
     with elf.open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".symtab")
-        return symbols.get_symbol_by_name(name)[0]["st_value"] & ~1
+        assert isinstance(symbols, SymbolTableSection)
+        (symbol,) = symbols.get_symbol_by_name(name) or []
+        return int(symbol["st_value"]) & ~1
 
 
-def sample(probe, probes):
+def sample(probe: Probe, probes: Sequence[tuple[int, str]]) -> list[int]:
     """Boot, and return the value of each (address, expression) when the CPU first gets there."""
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, str(number)) for number in range(len(probes))]
@@ -95,7 +101,7 @@ def sample(probe, probes):
         return [int(file.read_text().split()[0]) for file in files]
 
 
-def instructions_to_validate(probe, output, image):
+def instructions_to_validate(probe: Probe, output: Path, image: bytes) -> int:
     probe.program({0: (output / "zephyr.bin").read_bytes(), SLOT_OFFSET: image}, erase_all=True)
     validate = address_of(output / "zephyr.elf", "bootutil_img_validate")
     (caller,) = sample(probe, [(validate, "self.GetRegister(14).RawValue")])
@@ -104,7 +110,7 @@ def instructions_to_validate(probe, output, image):
     return end - start
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-d", "--build-dir", type=Path, default=ROOT / "build/boot-cost")
     folder = parser.parse_args().build_dir.resolve()
@@ -119,7 +125,7 @@ def main():
         tuning = [] if profile == "stock" else ["--tune", 24]
         builds.append((key_type, profile, output, signed_image(folder, key, tuning)))
 
-    command = [sys.executable, ROOT / "boards/renode/emulator.py", BOARD]
+    command = [sys.executable, str(ROOT / "boards/renode/emulator.py"), BOARD]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as emulator:
         try:
             counts = [instructions_to_validate(Probe(BOARD), *build[2:]) for build in builds]

@@ -83,7 +83,8 @@ def _typical_message(type_name: str) -> bytes:
     messages = [hashlib.sha256(b"%d" % number).digest() for number in range(40)]
     if not key_type.stateful:
         return messages[0]
-    return min(messages, key=lambda data: abs(sign(type_name, data)[1].steps - key_type.mean_steps))
+    steps = {data: sign(type_name, data)[1].steps or 0 for data in messages}
+    return min(messages, key=lambda data: abs(steps[data] - key_type.mean_steps))
 
 
 def meter_verification(

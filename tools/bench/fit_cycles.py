@@ -1,12 +1,14 @@
 """Fits the cycle model of `sign-tool plan` to the verifier, and writes planning/cycles.py."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 from hbs_sign import planning
 from hbs_sign.schemes import parse_type
 from tools.bench.costs import hash_image, meter_verification
 from tools.m4.build import bench_elf
-from tools.m4.meter import K64F, STM32F4
+from tools.m4.meter import K64F, STM32F4, Flash, Measurement
 from tools.rigs.signers import DIGEST
 
 FLASHES = {"k64f": K64F, "stm32f4": STM32F4}
@@ -17,6 +19,8 @@ STATEFUL = (
     "xmss-sha2-10-256",
     "xmss-sha2-10-192",
 )
+#: A code path, with the cycles for a block and for a signature byte.
+Price = tuple[str, tuple[int, float]]
 IMAGE_SIZE = 16 << 10
 HEADER = '''"""Modelled Cortex-M4 cycles with wait states. `make fit-cycles` writes this file."""
 
@@ -28,12 +32,12 @@ SIGNATURE = {{
 '''
 
 
-def metered(name, profile, flash, bits=0):
+def metered(name: str, profile: str, flash: Flash, bits: int = 0) -> tuple[Measurement, int]:
     """The verification of one signature, and that signature's steps."""
     return meter_verification(bench_elf(name, profile), name, DIGEST, bits, flash)
 
 
-def fit_stateful(name, profile, flash):
+def fit_stateful(name: str, profile: str, flash: Flash) -> Price:
     """Two signatures give the price of a chain step's blocks. The rest goes with the size."""
     key_type = parse_type(name)
     path = key_type.code_path
@@ -45,7 +49,7 @@ def fit_stateful(name, profile, flash):
     return path, (round(per_block), round(per_byte, 1))
 
 
-def fit_slh_dsa(profile, flash):
+def fit_slh_dsa(profile: str, flash: Flash) -> list[Price]:
     """SHA2-128s uses SHA-256 alone. What SHA2-192s spends beyond that goes to SHA-512."""
     narrow, _ = metered("slh-dsa-sha2-128s", profile, flash)
     mixed, _ = metered("slh-dsa-sha2-192s", profile, flash)
@@ -55,7 +59,7 @@ def fit_slh_dsa(profile, flash):
     return [("slh-dsa", (round(per_block), 0.0)), ("sha512", (round(per_wide_block), 0.0))]
 
 
-def main():
+def main() -> None:
     image = {
         model: round(hash_image(IMAGE_SIZE, flash=flash).flash_cycles / IMAGE_SIZE, 1)
         for model, flash in FLASHES.items()

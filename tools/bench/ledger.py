@@ -1,14 +1,20 @@
 """Time a signature against a short ledger and against a long one."""
 
+from __future__ import annotations
+
 import os
 import statistics
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from hbs_sign.ledger.openkey import OpenKey
-from tests.support.state_sites import Site
+from hbs_sign.ledger.records import Entry
+from hbs_sign.ledger.transactions import Change
 from tools.rigs.backends import BACKENDS, scratch
+from tools.rigs.postgres import Server
+from tools.rigs.sites import Site
 
 # Two levels, so that the look-up of an upper leaf's earlier signature is timed as well.
 KEY_TYPE = "hss-sha256-192-h10-w4+h10-w4"
@@ -18,19 +24,20 @@ ROUNDS = 101
 LIMIT = 1.2
 
 
-def fill(site, rows):
+def fill(site: Site, rows: int) -> None:
     """Pad the ledger with copies of one real signature's records, under new leaves and digests."""
     site.sign()
     with site.here(), OpenKey(site.key, state=site.state) as opened:
         with opened.ledger.reading() as view:
-            entries = [view.table.record(number).entry for number in (2, 3)]
+            entries = [record.entry for record in view.table.page(1)[:2]]
+            assert view.head
         for done in range(view.head.number, rows, BATCH):
             with opened.ledger.changing(opened.log_key) as change:
                 for _ in range(0, min(BATCH, rows - done), len(entries)):
                     append_copies(change, entries)
 
 
-def append_copies(change, entries):
+def append_copies(change: Change, entries: list[Entry]) -> None:
     # From the top, so that the copies share no lower tree with the signatures to be timed.
     state, subject = change.state, os.urandom(32).hex()
     taken = state.free.highest(1)
@@ -39,13 +46,13 @@ def append_copies(change, entries):
         change.append(replace(entry, leaf=taken.first, subject=subject), state)
 
 
-def measure(folder, server):
+def measure(folder: Path, server: Server | None) -> list[float]:
     """The median time of opening the key and signing, with the two ledgers taking turns."""
     sites = [Site(folder, f"rows{rows}", server).create(KEY_TYPE) for rows in ROWS]
     for site, rows in zip(sites, ROWS, strict=True):
         fill(site, rows)
     os.sync()
-    times = [[] for _ in sites]
+    times: list[list[float]] = [[] for _ in sites]
     for _ in range(ROUNDS):
         for site, samples in zip(sites, times, strict=True):
             started = time.perf_counter()
@@ -54,7 +61,7 @@ def measure(folder, server):
     return [statistics.median(samples) for samples in times]
 
 
-def main():
+def main() -> int:
     ratios = []
     for backend in BACKENDS:
         with scratch(backend) as (folder, server):

@@ -1,15 +1,20 @@
 """Tables 7.1 and 7.2 and figure 6.1 of "Rapidly Verifiable XMSS Signatures", for XMSS and LMS."""
 
+from __future__ import annotations
+
+import argparse
 import hashlib
 import math
 import statistics
 from functools import partial
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from hbs_sign.planning.plot import duration
 from hbs_sign.schemes import parse_type
-from tools.bench.measuring import best_seconds, seconds, setting, table
+from hbs_sign.schemes.winternitz import Winternitz
+from tools.bench.measuring import Report, Work, best_seconds, seconds, setting, table
 from tools.bench.rates import searching
 from tools.rigs.signers import one_leaf_signer, sign
 
@@ -20,7 +25,7 @@ PLOTTED_BITS = (0, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 21, 24, 27)
 TABLE_BITS = (10, 21, 27, 33, 40.5)
 
 
-def theorem_4(ots, bits):
+def theorem_4(ots: Winternitz, bits: float) -> float:
     """The paper's estimate of the steps in the message chains."""
     alpha, tries = math.pi / 8, 2.0**bits
     deviations = -statistics.NormalDist().inv_cdf((1 - alpha) / (tries - 2 * alpha + 1))
@@ -28,40 +33,44 @@ def theorem_4(ots, bits):
     return ots.max_checksum / 2 - deviations * math.sqrt(variance)
 
 
-def estimates(ots, bits):
+def estimates(ots: Winternitz, bits: float) -> tuple[float, float]:
     """Theorem 4 with the checksum chains at their longest, and at their mean (lemma 5)."""
     longest = ots.checksum_chains * ots.chain_steps
     return theorem_4(ots, bits) + longest, theorem_4(ots, bits) + longest / 2
 
 
-def exact_message_steps(ots, bits):
+def exact_message_steps(ots: Winternitz, bits: float) -> float:
     return sum(steps * chance for steps, chance in enumerate(ots.best_checksums(2.0**bits)))
 
 
 class Sample:
     """Real signatures of different messages: 1,000, or as many as `effort` bits of work allow."""
 
-    def __init__(self, name, bits, effort):
+    def __init__(self, name: str, bits: int, effort: int) -> None:
         signer = one_leaf_signer(parse_type(name), 0)
         count = max(4, min(1000, 2**effort >> bits))
         messages = [hashlib.sha256(f"{name} {bits} {i}".encode()).digest() for i in range(count)]
-        self.steps = []
-        timings = [
-            seconds(lambda text=text: self.steps.append(sign(signer, 0, text, bits=bits).steps))
-            for text in messages
-        ]
-        self.seconds = min(timings)
+        self.steps: list[int] = []
+
+        def sign_one(text: bytes) -> None:
+            self.steps.append(sign(signer, 0, text, bits=bits).steps or 0)
+
+        self.seconds = min(seconds(partial(sign_one, text)) for text in messages)
         self.mean = statistics.mean(self.steps)
         self.error = statistics.stdev(self.steps) / math.sqrt(count)
 
 
-def table_7_1():
-    def rehash(message):
+#: By key type and bits of tuning.
+Samples = dict[str, dict[float, Sample]]
+
+
+def table_7_1() -> Report:
+    def rehash(message: bytes) -> None:
         for counter in range(256):
             hashlib.sha256(bytes(128) + message + counter.to_bytes(8, "big")).digest()
 
     sizes = {"32 B": 32, "1 KB": 1024, "10 KB": 10 << 10, "100 KB": 100 << 10}
-    works = {
+    works: dict[tuple[str, str | None], Work] = {
         (label, name): searching(name, 25, bytes(size), HBS_THREADS=1)
         for label, size in sizes.items()
         for name in (XMSS, LMS)
@@ -80,7 +89,7 @@ def table_7_1():
     return table("Table 7.1: signing with 2^25 counters on one core", headings, rows)
 
 
-def table_7_2(samples):
+def table_7_2(samples: Samples) -> Report:
     ots, rows = parse_type(XMSS).ots, []
     for bits in TABLE_BITS:
         exact = ots.expected_steps(2.0**bits)
@@ -98,7 +107,7 @@ def table_7_2(samples):
     return table("Table 7.2: verifier steps", [*headings, "XMSS measured", "LMS measured"], rows)
 
 
-def figure_6_1(samples, path):
+def figure_6_1(samples: Samples, path: Path) -> None:
     figure = Figure(figsize=(12, 4.4), layout="constrained")
     span = range(41)
     for axes, (name, title) in zip(figure.subplots(1, len(PLOTTED)), PLOTTED.items(), strict=True):
@@ -121,10 +130,10 @@ def figure_6_1(samples, path):
     print(f"\nFigure 6.1 is in {path}")
 
 
-def run(options):
+def run(options: argparse.Namespace) -> Report:
     report = table_7_1()
     with setting(HBS_THREADS=1):
-        samples = {
+        samples: Samples = {
             name: {bits: Sample(name, bits, options.effort) for bits in PLOTTED_BITS}
             for name in PLOTTED
         }

@@ -1,13 +1,17 @@
 """The time and memory of sign-tool as a whole process."""
 
+from __future__ import annotations
+
+import argparse
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
-from tools.bench.measuring import setting, table
+from tools.bench.measuring import Report, setting, table
 
 KEYS = (
     ("lms-sha256-h10-w4",),
@@ -31,7 +35,7 @@ sys.exit(status != 0)
 """
 
 
-def sign_tool(*arguments):
+def sign_tool(*arguments: object) -> tuple[float, ...]:
     """The seconds and the peak megabytes of one command."""
     command = [
         sys.executable,
@@ -45,7 +49,7 @@ def sign_tool(*arguments):
     return tuple(map(float, subprocess.check_output(command).split()))
 
 
-def signing(folder, keys):
+def signing(folder: Path, keys: Iterable[tuple[str, ...]]) -> Report:
     rows, firmware = [], folder / "app.bin"
     for number, (name, *flags) in enumerate(keys):
         key = folder / f"{number}.key"
@@ -62,7 +66,7 @@ def signing(folder, keys):
     return table("Signing a 256 KiB image untuned", headings, rows)
 
 
-def streaming(folder):
+def streaming(folder: Path) -> Report:
     rows, path = [], folder / "large"
     for megabytes in (1, 1000):
         with path.open("wb") as file:
@@ -74,7 +78,7 @@ def streaming(folder):
     return table("sign-file --tune 20", ["File, MB", "Seconds", "Memory, MB"], rows)
 
 
-def run(options):
+def run(options: argparse.Namespace) -> Report:
     with (
         tempfile.TemporaryDirectory() as name,
         # An installed tool has its bytecode, whatever this shell says.

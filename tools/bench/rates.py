@@ -1,15 +1,20 @@
 """The rates of the counter search and of key generation, beside OpenSSL, Botan and pyhsslms."""
 
+from __future__ import annotations
+
+import argparse
 import shutil
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import pyhsslms
 
-from hbs_sign.schemes import generate, parse_type
+from hbs_sign.schemes import KeyType, generate, parse_type
 from hbs_sign.schemes.lms import LmsType
 from hbs_sign.schemes.native import kernel_name, kernel_names
 from hbs_sign.support.settings import thread_count
-from tools.bench.measuring import best_seconds, openssl_rate, setting, table
+from tools.bench.measuring import Report, Work, best_seconds, openssl_rate, setting, table
 from tools.rigs import peers
 from tools.rigs.signers import one_leaf_signer, secret_for, sign
 
@@ -23,37 +28,40 @@ GENERATED = (
 LMS_PREFIX = 54  # the bytes that LMS hashes ahead of the message
 
 
-def searching(name, bits, message=bytes(32), **variables):
+def searching(name: str, bits: int, message: bytes = bytes(32), **variables: object) -> Work:
     signer = one_leaf_signer(parse_type(name), 0)
 
-    def work():
+    def work() -> None:
         with setting(**variables):
             sign(signer, 0, message, bits=bits)
 
     return work
 
 
-def generating(name, **variables):
+def generating(name: str, **variables: object) -> Work:
     key_type = parse_type(name)
 
-    def work():
+    def work() -> None:
         with setting(**variables):
             generate(key_type, secret_for(key_type))
 
     return work
 
 
-def keygen_blocks(key_type):
+def keygen_blocks(key_type: KeyType) -> float:
     """A leaf is a verification that walks every chain, plus the derivation of each chain."""
     ots = key_type.ots
+    leaves: int = 2**key_type.height
     if not isinstance(key_type, LmsType):
-        return key_type.capacity * ots.chains * (4 * ots.chain_steps + 2 + 6)
+        return leaves * ots.chains * (4 * ots.chain_steps + 2 + 6)
     walked = sum(key_type.verification_blocks(ots.chains * ots.chain_steps).values())
     node = 1 if key_type.hash.is_shake else 2
-    return key_type.capacity * (walked + ots.chains - node * key_type.height)
+    return leaves * (walked + ots.chains - node * key_type.height)
 
 
-def rate_table(title, unit, jobs, reference):
+def rate_table(
+    title: str, unit: str, jobs: Mapping[str, tuple[Callable[..., Work], float]], reference: float
+) -> Report:
     """`jobs` gives, by name, a function that makes the work and the amount of that work."""
     threads = thread_count()
     counts = sorted({1, threads})
@@ -68,7 +76,7 @@ def rate_table(title, unit, jobs, reference):
     return table(title, [*headings, "Scaling"], rows)
 
 
-def message_lengths(reference):
+def message_lengths(reference: float) -> Report:
     """Every place of the counter in SHA-256's last block, after a message of some length."""
     messages = {tail: bytes(1024 + tail - LMS_PREFIX) for tail in range(64)}
     works = {
@@ -83,10 +91,10 @@ def message_lengths(reference):
     return table("Counter search by message length", headings, rows)
 
 
-def kernels():
+def kernels() -> Report:
     key_type, rows = parse_type("lms-sha256-h10-w4"), []
     for kernel in kernel_names():
-        variables = {"HBS_KERNEL": kernel, "HBS_THREADS": 1}
+        variables: dict[str, Any] = {"HBS_KERNEL": kernel, "HBS_THREADS": 1}
         works = {
             2**20: searching(key_type.name, 20, **variables),
             keygen_blocks(key_type): generating(key_type.name, **variables),
@@ -96,7 +104,7 @@ def kernels():
     return table("Kernels, on one core", ["Kernel", "M counters/s", "M keygen blocks/s"], rows)
 
 
-def beside_peers():
+def beside_peers() -> Report:
     lms, xmss = parse_type("lms-sha256-h10-w4"), parse_type("xmss-sha2-10-256")
     others = {(lms, "pyhsslms"): lambda: pyhsslms.LmsPrivateKey(*peers.pyhsslms_codes(lms))}
     if shutil.which("botan"):
@@ -108,7 +116,7 @@ def beside_peers():
     return table("Key generation beside other signers", ["Type", "Seconds", "Peer, seconds"], rows)
 
 
-def run(options):
+def run(options: argparse.Namespace) -> Report:
     reference = max(openssl_rate() for _ in range(3))
     machine = [[kernel_name(), thread_count(), f"{reference / 1e6:.1f}"]]
     report = table("Machine", ["Kernel", "Threads", "OpenSSL, M blocks/s"], machine)

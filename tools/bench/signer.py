@@ -1,16 +1,19 @@
 """The signer's benchmark. Run it on an idle machine."""
 
+from __future__ import annotations
+
 import argparse
 import json
 from pathlib import Path
 
 from tools.bench import paper, processes, rates
+from tools.bench.measuring import Report
 from tools.rigs.environment import forget_user_settings
 
 PARTS = {"rates": rates.run, "processes": processes.run, "paper": paper.run}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
     parser.add_argument("--tall", action="store_true", help="add the slow keys of height 20")
@@ -21,7 +24,7 @@ def main():
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
     forget_user_settings()
-    report = {}
+    report: Report = {}
     for part in options.only or PARTS:
         report |= PARTS[part](options)
     (options.output / "signer.json").write_text(json.dumps(report, indent=2) + "\n")

@@ -96,7 +96,7 @@ def report_coverage(work: Path, targets: list[str]) -> None:
     merged = build.folder / "merged"
     profiles = [work / target / "profile" for target in targets]
     subprocess.run(["llvm-profdata", "merge", *profiles, "-o", merged], check=True)
-    arguments = [program, f"-instr-profile={merged}", LIBRARY]
+    arguments = [str(program), f"-instr-profile={merged}", str(LIBRARY)]
     (work / "coverage.txt").write_bytes(subprocess.check_output(["llvm-cov", "show", *arguments]))
     summary = json.loads(
         subprocess.check_output(["llvm-cov", "export", "-summary-only", *arguments])

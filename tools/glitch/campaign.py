@@ -59,8 +59,8 @@ CAMPAIGN = (
     Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
     Target("xmss-sha2-10-256", "fast", (), LATE[1:]),
     Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
-    *(Target(QUICK_LMS, *options, check="boot") for options in BUILDS),
-    *(Target(QUICK_LMS, *options, ends=None, check="jump") for options in BUILDS),
+    *(Target(QUICK_LMS, profile, flags, check="boot") for profile, flags in BUILDS),
+    *(Target(QUICK_LMS, profile, flags, ends=None, check="jump") for profile, flags in BUILDS),
 )
 
 

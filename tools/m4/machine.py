@@ -9,6 +9,7 @@ from typing import Literal
 import unicorn
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 from unicorn import arm_const as arm
 from unicorn import riscv_const as riscv
 
@@ -89,7 +90,9 @@ class Machine:
                 self.cpu.mem_write(section["sh_addr"], section.data())
                 self.flash_size += section.data_size * (section["sh_type"] != "SHT_NOBITS")
                 self.ram_size += section.data_size * (section["sh_addr"] in STATIC_RAM)
-        for symbol in elf.get_section_by_name(".symtab").iter_symbols():
+        symbols = elf.get_section_by_name(".symtab")
+        assert isinstance(symbols, SymbolTableSection)
+        for symbol in symbols.iter_symbols():
             address = symbol["st_value"]
             if symbol["st_info"]["type"] == "STT_FUNC":
                 address &= ~self.core.thumb

@@ -44,7 +44,10 @@ def _paths(**limits: int) -> str:
 _EACH_SIZE = ("-eva-partition-value=piece_size", "-eva-interprocedural-splits")
 _UNROLL = ("-eva-auto-loop-unroll=256",)
 _DIGITS = (_paths(hbs_chain_count=20),)
-_LMS_KEYS = ("-eva-split-return-function=hbs_lms_open:0", _paths(hbs_lms_open=10, find_type=50))
+_LMS_KEYS = (
+    "-eva-split-return-function=hbs_lms_open:0",
+    _paths(hbs_lms_check=10, hbs_lms_open=10, find_type=50),
+)
 _XMSS_KEYS = (_paths(hbs_xmss_set_of=100),)
 _SCHEME = ("hbs_check_signature",)
 

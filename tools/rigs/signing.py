@@ -1,4 +1,4 @@
-"""Throwaway keys, signatures and hand-built MCUboot images for the tests of the verifier."""
+"""Throwaway keys, signatures and hand-built MCUboot images, as input for the verifier."""
 
 from __future__ import annotations
 

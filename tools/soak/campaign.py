@@ -3,6 +3,8 @@
 Afterwards no leaf may appear twice, and every released image must be whole and in the log.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import random
@@ -12,15 +14,19 @@ import sys
 import time
 import traceback
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
+from hbs_sign import audit_releases, read_log
 from hbs_sign.image import read_signed
-from tests.support.state_sites import Site
 from tools.rigs.backends import BACKENDS, scratch
+from tools.rigs.postgres import Server
+from tools.rigs.sites import Site
 
 STALL_SECONDS = 300
 
 
-def sign_for_ever(site, releases, progress):
+def sign_for_ever(site: Site, releases: Path, progress: int) -> None:
     os.environ["HBS_THREADS"] = "1"
     if site.server:  # a runner with its own witness, so that only the server's lock protects it
         site.home = site.home.with_name(f"runner-{os.getpid()}")
@@ -30,7 +36,7 @@ def sign_for_ever(site, releases, progress):
         os.write(progress, b".")  # fails, and so ends this signer, if the campaign is gone
 
 
-def start_signer(site, releases, pipe):
+def start_signer(site: Site, releases: Path, pipe: tuple[int, int]) -> int:
     if pid := os.fork():
         return pid
     try:
@@ -41,13 +47,13 @@ def start_signer(site, releases, pipe):
     os._exit(1)
 
 
-def kill(pid):
+def kill(pid: int) -> None:
     os.kill(pid, signal.SIGKILL)
     if not os.WIFSIGNALED(os.waitpid(pid, 0)[1]):
         raise AssertionError("a signer failed without being killed")
 
 
-def release_under_fire(site, releases, options):
+def release_under_fire(site: Site, releases: Path, options: argparse.Namespace) -> int:
     """Returns the number of kills. They are spread evenly over the signatures."""
     chance, pipe = random.Random(options.seed), os.pipe()
     signers = [start_signer(site, releases, pipe) for _ in range(options.signers)]
@@ -72,22 +78,26 @@ def release_under_fire(site, releases, options):
     return kills
 
 
-def check(site, releases):
+def check(site: Site, releases: Path) -> tuple[int, Counter[str]]:
     """Compare the images with the log, first directly and then with the audit."""
     # A kill just before the last rename leaves a whole image under a temporary name.
     images = [path for path in releases.iterdir() if path.suffix != ".in"]
-    log = [line for line in site.do("log")["log"] if line["leaf"] is not None]
-    assert len({line["leaf"] for line in log}) == len(log), "a leaf is in the log twice"
-    signed = {line["leaf"]: line["digest"] for line in log if line["outcome"] == "signed"}
+    log = [line for line in read_log(site.key, state=site.state).log if line.leaf is not None]
+    assert len({line.leaf for line in log}) == len(log), "a leaf is in the log twice"
+    signed = {line.leaf: line.digest for line in log if line.outcome == "signed"}
     for image in map(read_signed, images):
         leaf = site.public.leaf(image.signature)
         assert signed.pop(leaf, None) == image.digest.hex(), f"leaf {leaf} is reused or unlogged"
-    assert site.do("audit", *images)["findings"] == []
+    with site.here():
+        report = audit_releases(site.key, images, states=[site.state] if site.state else [])
+    assert report.findings == []
     assert site.status().used == len(log)
-    return len(images), Counter(line["outcome"] for line in log)
+    return len(images), Counter(line.outcome for line in log)
 
 
-def run(folder, server, options):
+def run(
+    folder: Path, server: Server | None, options: argparse.Namespace
+) -> tuple[int, int, Counter[str]]:
     site, releases = Site(folder, "soak", server).create(options.type), folder / "releases"
     releases.mkdir()
     site.sign_image(releases / "first.bin")  # so that the signers inherit every import
@@ -95,7 +105,7 @@ def run(folder, server, options):
     return kills, *check(site, releases)
 
 
-def parse(arguments):
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend", choices=BACKENDS, action="append")
     parser.add_argument("--type", default="lms-sha256-192-h15-w2", help="the key type")
@@ -106,7 +116,7 @@ def parse(arguments):
     return parser.parse_args(arguments)
 
 
-def main(arguments):
+def main(arguments: Sequence[str]) -> None:
     options = parse(arguments)
     for backend in options.backend or BACKENDS:
         started = time.monotonic()

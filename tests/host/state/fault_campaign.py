@@ -17,7 +17,8 @@ from unittest import mock
 from hbs_sign.ledger.exports import ExportFile
 from hbs_sign.schemes import PrivateKey, verifier
 from hbs_sign.support.message import Message
-from tests.support.state_sites import SMALL, TWO_LEVELS, Site
+from tests.support.state_sites import TWO_LEVELS, Site
+from tools.rigs.sites import SMALL
 
 OFF, TRACE, KILL, FAIL_ONCE, DISK_FULL = range(5)
 EVERY_LEAF = set(range(32))

@@ -9,7 +9,8 @@ from hbs_sign.keys.keyfile import read_key
 from hbs_sign.ledger import exporting
 from hbs_sign.schemes import PrivateKey, Tuning
 from hbs_sign.support.message import Message
-from tests.support.state_sites import TWO_LEVELS, fresh_message, signature_over_another_root
+from tests.support.state_sites import TWO_LEVELS, signature_over_another_root
+from tools.rigs.sites import fresh_message
 
 
 @pytest.fixture

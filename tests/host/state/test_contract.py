@@ -21,7 +21,8 @@ from hbs_sign.ledger import host, signing
 from hbs_sign.ledger.openkey import OpenKey
 from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
-from tests.support.state_sites import STATELESS, fresh_message
+from tests.support.state_sites import STATELESS
+from tools.rigs.sites import fresh_message
 
 
 def outcomes(site):

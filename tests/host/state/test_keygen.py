@@ -17,7 +17,8 @@ from hbs_sign.ledger.status import read_status
 from hbs_sign.ledger.stores import filesystems
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
-from tests.support.state_sites import SMALL, Site
+from tests.support.state_sites import Site
+from tools.rigs.sites import SMALL
 
 
 def interrupted_secret(site, monkeypatch, key_type=SMALL, **options):

@@ -17,8 +17,9 @@ from hbs_sign.ledger import signing
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.message import Message
 from tests.support import tool
-from tests.support.state_sites import SMALL, Site, fresh_message
+from tests.support.state_sites import Site
 from tools.rigs.postgres import Server, running_server
+from tools.rigs.sites import SMALL, fresh_message
 
 SOCKET = ".s.PGSQL.5432"
 

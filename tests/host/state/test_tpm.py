@@ -8,8 +8,9 @@ import pytest
 from hbs_sign.errors import RollbackError, StateError
 from hbs_sign.ledger import exporting
 from hbs_sign.ledger.witnesses import tpm as counters
-from tests.support.state_sites import SMALL, STATELESS, Site
+from tests.support.state_sites import STATELESS, Site
 from tests.support.swtpm import running_tpm
+from tools.rigs.sites import SMALL
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("swtpm") and shutil.which("tpm2_nvread")),
