@@ -25,4 +25,5 @@ manifest:
           - hal_nxp
           - hal_stm32
           - mbedtls
+          - tf-psa-crypto
           - zcbor

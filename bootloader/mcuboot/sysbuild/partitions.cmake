@@ -8,10 +8,41 @@ function(hbs_board_overlay output image)
     "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../boards/${BOARD}/partitions.overlay"
   )
   get_target_property(other_board ${image} BOARD)
-  if(other_board OR NOT SB_CONFIG_BOOT_HBS_BOARD_PARTITIONS OR NOT EXISTS "${path}")
+  # A variant starts from the finished devicetree of its original, which has the overlay already.
+  get_target_property(is_variant ${image} APP_CLONE)
+  if(other_board OR is_variant OR NOT SB_CONFIG_BOOT_HBS_BOARD_PARTITIONS
+     OR NOT EXISTS "${path}")
     set(path "")
   endif()
   set(${output} "${path}" PARENT_SCOPE)
+endfunction()
+
+# hbs_write_overlay(<file> <image> <overlay> <need ranges> <board folder>...)
+#
+# Write the <file> that applies <overlay> to <image>, with the binding that the board's own
+# partitions have. That differs from board to board within one Zephyr.
+function(hbs_write_overlay file image overlay need_ranges)
+  set(text "")
+  list(TRANSFORM ARGN APPEND "/*.dts*" OUTPUT_VARIABLE patterns)
+  file(GLOB sources ${patterns})
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" mapped REGEX "^[ \t]*compatible[ \t]*=.*\"zephyr,mapped-partition\"")
+    if(mapped)
+      set(text "#define HBS_MAPPED_PARTITIONS\n")
+    endif()
+  endforeach()
+  if(need_ranges)
+    string(APPEND text "#define HBS_PARTITIONS_NEED_RANGES\n")
+  endif()
+  # Zephyr splits overlay paths at spaces, which an #include and a relative path both avoid.
+  string(APPEND text "#include \"${overlay}\"\n")
+  if(image STREQUAL "mcuboot")
+    string(APPEND text "/ { chosen { zephyr,code-partition = &boot_partition; }; };\n")
+  elseif("slot1-partition" IN_LIST SNIPPET OR "slot1-partition" IN_LIST ${image}_SNIPPET)
+    # Zephyr reads a snippet before our overlay, which may choose the first slot again.
+    string(APPEND text "/ { chosen { zephyr,code-partition = &slot1_partition; }; };\n")
+  endif()
+  file(CONFIGURE OUTPUT "${file}" CONTENT "${text}" @ONLY)
 endfunction()
 
 # The overlay goes into the image's own cache. Zephyr merges that with the user's
@@ -19,13 +50,11 @@ endfunction()
 function(hbs_add_partitions image)
   hbs_board_overlay(overlay ${image})
   if(overlay)
-    # Zephyr splits overlay paths at spaces, which an #include and a relative path both avoid.
-    set(text "#include \"${overlay}\"\n")
-    if(image STREQUAL "mcuboot")
-      string(APPEND text "/ { chosen { zephyr,code-partition = &boot_partition; }; };\n")
-    endif()
-    set(overlay ${CMAKE_BINARY_DIR}/hbs/${image}.overlay)
-    file(CONFIGURE OUTPUT ${overlay} CONTENT "${text}" @ONLY)
+    set(file ${CMAKE_BINARY_DIR}/hbs/${image}.overlay)
+    # A Zephyr with this binding expects every partition to have its address in the memory map.
+    file(GLOB has_binding "${ZEPHYR_BASE}/dts/bindings/mtd/zephyr,mapped-partition.yaml")
+    hbs_write_overlay("${file}" ${image} "${overlay}" "${has_binding}" ${BOARD_DIRECTORIES})
+    set(overlay "${file}")
     if(overlay MATCHES " ")
       ExternalProject_Get_Property(${image} SOURCE_DIR)
       cmake_path(RELATIVE_PATH overlay BASE_DIRECTORY "${SOURCE_DIR}")

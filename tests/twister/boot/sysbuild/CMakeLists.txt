@@ -24,6 +24,14 @@ list(JOIN keys "," extra_keys)
 set(settings "SB_CONFIG_BOOT_HBS_KEY_FILE=\"${signing_key}\"\n")
 string(APPEND settings "SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES=\"${extra_keys}\"\n")
 
+# The highest hardening needs a signature that Mbed TLS verifies, and TF-PSA-Crypto has no Ed25519.
+if(mcuboot_CONFIG_BOOT_FIH_PROFILE_HIGH AND EXISTS $ENV{ZEPHYR_BASE}/modules/mbedtls/Kconfig.tf-psa-crypto)
+  set(TEST_HAS_TF_PSA_CRYPTO TRUE)
+  set(TEST_CLASSICAL ecdsa-p256)
+  unset(SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519 CACHE)
+  string(APPEND settings "SB_CONFIG_BOOT_SIGNATURE_TYPE_ECDSA_P256=y\n")
+endif()
+
 if(TEST_CLASSICAL)
   make_key(key classical ${TEST_CLASSICAL})
   string(APPEND settings "SB_CONFIG_BOOT_SIGNATURE_KEY_FILE=\"${key}\"\n")
