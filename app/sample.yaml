@@ -14,4 +14,5 @@ tests:
       pytest_root:
         - ../tests/twister/scenarios/test_boot.py
         - ../tests/twister/scenarios/test_smp.py
+        - ../tests/twister/scenarios/test_refusals.py
         - ../tests/twister/scenarios/test_flash_model.py

@@ -2,7 +2,7 @@
  * An application that can be updated over SMP.
  *
  * MCUmgr does the work in its own thread. An update runs on trial until a client confirms it, and
- * MCUboot reverts it at the next reset otherwise. Nothing here depends on how images are signed.
+ * MCUboot reverts it at the next reset otherwise.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -10,13 +10,20 @@
 #include <zephyr/kernel.h>
 #include <zephyr/storage/flash_map.h>
 
+#include "refusal.h"
+
+/* Zephyr 4.4 renamed this macro, and warns of the old name. */
+#if !defined(PARTITION_ID)
+#define PARTITION_ID FIXED_PARTITION_ID
+#endif
+
 int main(void)
 {
 	struct mcuboot_img_header header;
 	const struct mcuboot_img_sem_ver *version = &header.h.v1.sem_ver;
-	int error =
-		boot_read_bank_header(FIXED_PARTITION_ID(slot0_partition), &header, sizeof(header));
+	int error = boot_read_bank_header(PARTITION_ID(slot0_partition), &header, sizeof(header));
 
+	report_refusal();
 	if (error != 0) {
 		printk("Cannot read the image header: error %d\n", error);
 		return error;

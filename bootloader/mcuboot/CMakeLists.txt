@@ -20,6 +20,8 @@ if(CONFIG_BOOT_HBS)
   include(cmake/bootloader.cmake)
 endif()
 
+add_subdirectory(updates)
+
 if(CONFIG_HBS_SIGN AND CONFIG_BOOTLOADER_MCUBOOT)
   set_target_properties(zephyr_property_target PROPERTIES
     SIGNING_SCRIPT ${CMAKE_CURRENT_LIST_DIR}/cmake/signing.cmake

@@ -14,6 +14,7 @@
 
 #include <hbs/boot.h>
 
+#include "../updates/recorder.h"
 #include "bootutil_priv.h"
 
 BOOT_LOG_MODULE_DECLARE(mcuboot);
@@ -75,7 +76,8 @@ static uint32_t slot_kind(int image, const struct flash_area *fap)
 #endif
 }
 
-static __attribute__((noinline)) fih_ret judge(const struct hbs_candidate *candidate, int image)
+static __attribute__((noinline)) fih_ret judge(const struct hbs_candidate *candidate, int image,
+					       const struct flash_area *fap)
 {
 	volatile hbs_result result = HBS_ERROR_SIGNATURE;
 	FIH_DECLARE(fih_rc, FIH_FAILURE);
@@ -87,6 +89,7 @@ static __attribute__((noinline)) fih_ret judge(const struct hbs_candidate *candi
 	FIH_SET(fih_rc, (FIH_SUCCESS ^ (int)(result ^ HBS_OK)));
 	if (result != HBS_OK) {
 		BOOT_LOG_ERR("The image was refused: %s", hbs_result_text(result));
+		hbs_record_refusal(result, (const void *)candidate->location.header, fap);
 		FIH_SET(fih_rc, FIH_FAILURE);
 	}
 	FIH_RET(fih_rc);
@@ -128,7 +131,7 @@ fih_ret bootutil_img_validate(struct boot_loader_state *state, struct image_head
 		candidate.tlvs.size = tlvs.tlv_end - tlvs.prot_end;
 	}
 
-	FIH_CALL(judge, fih_rc, &candidate, image);
+	FIH_CALL(judge, fih_rc, &candidate, image, fap);
 	FIH_RET(fih_rc);
 }
 

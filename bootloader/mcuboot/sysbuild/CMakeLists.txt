@@ -33,6 +33,7 @@ endif()
 include(${CMAKE_CURRENT_LIST_DIR}/../cmake/keys.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/partitions.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/signing.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/updates.cmake)
 
 # With a key of another kind the build would succeed, and MCUboot could decrypt no update.
 function(hbs_check_encryption_key)
@@ -140,5 +141,6 @@ function(${SYSBUILD_CURRENT_MODULE_NAME}_post_image_cmake)
 
   if(ARG_IMAGE STREQUAL "mcuboot")
     hbs_hand_over_limits(${ARG_IMAGES})
+    hbs_describe_bootloader(${ARG_IMAGES})
   endif()
 endfunction()

@@ -11,7 +11,9 @@ def test_runs_the_newer_image_from_ram(device, old, new):
 
 
 def test_falls_back_from_a_newer_forgery(device, old, new):
-    assert device.boot(old, damage.rehashed_payload(new)).version == "1.0.0"
+    boot = device.boot(old, damage.rehashed_payload(new))
+    assert boot.version == "1.0.0"
+    assert "Last refusal: bad signature (image 0, slot 1, version 2.0.0+0)" in boot.console
 
 
 def test_does_not_load_over_the_bootloader(device, build, signer, old):

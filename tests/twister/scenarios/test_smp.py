@@ -42,10 +42,9 @@ def test_reverts_an_unconfirmed_update(device, old, new):
     assert reset(device) == ("1.0.0", "confirmed")
 
 
-def test_refuses_an_uploaded_forgery(device, old, new):
-    device.boot(old)
-    stage(device, damage.rehashed_payload(new))
-    assert reset(device) == ("1.0.0", "confirmed")
+def test_erases_a_forged_update(device, old, new):
+    boot = device.boot(old, damage.rehashed_payload(new))
+    assert (boot.version, boot.detail) == ("1.0.0", "confirmed")
     assert list(device.port.images()) == [0]
 
 

@@ -41,3 +41,9 @@ def test_waits_for_the_dependency(device, old, dependent):
 
 def test_forgery_does_not_meet_the_dependency(device, old, new, dependent):
     assert boot_both(device, old, dependent, old, damage.rehashed_payload(new)) == "1.0.0"
+
+
+def test_the_application_learns_which_image_was_refused(device, build, old, new):
+    second = {build.slot(2).offset: old, build.update_offset(3): damage.rehashed_payload(new)}
+    boot = device.boot(old, more=second | trailer(build.slot(3)))
+    assert "Last refusal: bad signature (image 1, slot 1, version 2.0.0+0)" in boot.console

@@ -1,5 +1,6 @@
 /*
- * Says which image is running and where, then resets the chip when it reads a tilde.
+ * Says what the bootloader refused, which image is running and where. It then resets the chip when
+ * it reads a tilde.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -9,6 +10,8 @@
 #include <zephyr/sys/printk.h>
 #include <zephyr/sys/reboot.h>
 
+#include <hbs/update.h>
+
 #define VERSION_OFFSET 20
 
 int main(void)
@@ -17,8 +20,17 @@ int main(void)
 	/* The image header precedes the vector table in either slot, and in RAM. */
 	uintptr_t header = (uintptr_t)_vector_start - CONFIG_ROM_START_OFFSET;
 	const uint8_t *version = (const uint8_t *)header + VERSION_OFFSET;
+	const struct hbs_refusal *refusal = hbs_last_refusal();
 	unsigned char received = 0;
 
+	if (refusal == NULL) {
+		printk("Last refusal: none\n");
+	} else {
+		printk("Last refusal: %s (image %u, slot %u, version %u.%u.%u+%u)\n",
+		       hbs_result_text(refusal->cause), refusal->image, refusal->slot,
+		       refusal->version.major, refusal->version.minor, refusal->version.revision,
+		       refusal->version.build);
+	}
 	printk("Running version %u.%u.%u, at 0x%lx\n", version[0], version[1],
 	       sys_get_le16(&version[2]), header);
 
