@@ -32,6 +32,7 @@ def checks() -> list[list[str]]:
         [*python, "ruff", "check", "--quiet"],
         [*python, "ruff", "format", "--quiet", "--diff"],
         [*python, "mypy"],
+        [str(Path(sysconfig.get_path("scripts"), "lint-imports")), "--no-cache"],
         ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h")],
     ]
     for source in tracked("*.c"):

@@ -16,18 +16,30 @@ if TYPE_CHECKING:
     from .ledger.log import LogLine
     from .ledger.status import KeyStatus
     from .ledger.transfer import Transfer
-    from .operations.api import (
-        attach_signature,
+    from .operations.audit import AuditFailedError, AuditReport, Finding, LogSummary, audit_releases
+    from .operations.image_job import ImageReport
+    from .operations.inspecting import ImageFacts, Listing, dump_image, inspect_image
+    from .operations.keys import (
+        KeyInfo,
+        KeyTable,
+        NewKey,
+        export_key_hash,
+        export_private_key,
         export_public_key,
         generate_key,
+        key_info,
+        write_key_table,
+    )
+    from .operations.planning import Plan, PlannedType, plan_key
+    from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
+    from .operations.signing import (
+        attach_signature,
         image_digest,
+        open_signer,
+        sign,
         sign_file,
         sign_image,
-        verify_file,
-        verify_image,
     )
-    from .operations.audit import AuditFailedError, AuditReport, Finding, LogSummary, audit_releases
-    from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
     from .operations.transfers import (
         delegate_channel,
         import_key,
@@ -37,7 +49,10 @@ if TYPE_CHECKING:
         retire_key,
         split_key,
     )
+    from .operations.verifying import Verdict, VerifiedFile, verify, verify_file, verify_image
+    from .planning.candidates import Point
     from .schemes import Tuning
+    from .signers.signer import Signer
 else:
 
     def __getattr__(name):
@@ -55,16 +70,7 @@ else:
 _MODULES = {
     "image.checking": ("VerifiedImage",),
     "image.options": ("ImageOptions",),
-    "operations.api": (
-        "attach_signature",
-        "export_public_key",
-        "generate_key",
-        "image_digest",
-        "sign_file",
-        "sign_image",
-        "verify_file",
-        "verify_image",
-    ),
+    "keys.result": ("SignResult",),
     "ledger.log": ("LogLine",),
     "ledger.status": ("KeyStatus",),
     "ledger.transfer": ("Transfer",),
@@ -75,7 +81,29 @@ _MODULES = {
         "LogSummary",
         "audit_releases",
     ),
+    "operations.image_job": ("ImageReport",),
+    "operations.inspecting": ("ImageFacts", "Listing", "dump_image", "inspect_image"),
+    "operations.keys": (
+        "KeyInfo",
+        "KeyTable",
+        "NewKey",
+        "export_key_hash",
+        "export_private_key",
+        "export_public_key",
+        "generate_key",
+        "key_info",
+        "write_key_table",
+    ),
+    "operations.planning": ("Plan", "PlannedType", "plan_key"),
     "operations.reporting": ("KeyLog", "key_status", "read_log", "remaining_signatures"),
+    "operations.signing": (
+        "attach_signature",
+        "image_digest",
+        "open_signer",
+        "sign",
+        "sign_file",
+        "sign_image",
+    ),
     "operations.transfers": (
         "delegate_channel",
         "import_key",
@@ -85,8 +113,10 @@ _MODULES = {
         "retire_key",
         "split_key",
     ),
+    "operations.verifying": ("Verdict", "VerifiedFile", "verify", "verify_file", "verify_image"),
+    "planning.candidates": ("Point",),
     "schemes": ("Tuning",),
-    "keys.result": ("SignResult",),
+    "signers.signer": ("Signer",),
 }
 
 __version__ = "0.1.0"
@@ -94,34 +124,56 @@ __all__ = [
     "AuditFailedError",
     "AuditReport",
     "Finding",
+    "ImageFacts",
     "ImageOptions",
+    "ImageReport",
+    "KeyInfo",
     "KeyLog",
     "KeyStatus",
+    "KeyTable",
+    "Listing",
     "LogLine",
     "LogSummary",
+    "NewKey",
+    "Plan",
+    "PlannedType",
+    "Point",
     "SignResult",
     "SignToolError",
+    "Signer",
     "Transfer",
     "Tuning",
+    "Verdict",
     "VerificationError",
+    "VerifiedFile",
     "VerifiedImage",
     "attach_signature",
     "audit_releases",
     "delegate_channel",
+    "dump_image",
+    "export_key_hash",
+    "export_private_key",
     "export_public_key",
     "generate_key",
     "image_digest",
     "import_key",
+    "inspect_image",
+    "key_info",
     "key_status",
     "merge_export",
     "move_key",
+    "open_signer",
+    "plan_key",
     "read_log",
     "recover_key",
     "remaining_signatures",
     "retire_key",
+    "sign",
     "sign_file",
     "sign_image",
     "split_key",
+    "verify",
     "verify_file",
     "verify_image",
+    "write_key_table",
 ]

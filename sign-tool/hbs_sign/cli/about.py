@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import click
 from click.shell_completion import get_completion_class
-from imgtool import imgtool_version
 
-from .common import examples
+from .. import __version__
+from ..image import imgtool
+from .common import examples, json_option, print_json
 
 
 @click.command(epilog=examples("version"))
-def version() -> None:
+@json_option
+def version(as_json: bool) -> None:
     """Print the version of the imgtool inside, as scripts expect.
 
     `sign-tool --version` prints sign-tool's own.
     """
-    click.echo(imgtool_version)
+    if as_json:
+        print_json({"imgtool": imgtool.VERSION, "sign_tool": __version__})
+    else:
+        click.echo(imgtool.VERSION)
 
 
 @click.command(

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 
 import click
 
-from ..errors import UsageError
-from .passphrase import PASSPHRASE_VARIABLE, new_passphrase, passphrase_source
+from .passphrase import PASSPHRASE_VARIABLE, new_passphrase, passphrase_source, passphrases
 from .progress import progress_bar
 
 __all__ = [
@@ -24,12 +22,14 @@ __all__ = [
     "new_passphrase",
     "passphrase_option",
     "passphrase_source",
+    "passphrases",
+    "present",
     "print_fields",
     "print_json",
     "progress_bar",
-    "refuse_options",
     "scheme_option",
     "state_option",
+    "typed",
     "warn",
 ]
 
@@ -87,14 +87,14 @@ def print_fields(fields: dict[str, object]) -> None:
         click.echo(f"{label:<{width}} {value.hex() if isinstance(value, bytes) else value}")
 
 
-def refuse_options(names: Iterable[str]) -> None:
-    """Refuse those of the running command's options that only a hash-based key can honour."""
-    context = click.get_current_context()
-    for name in names:
-        typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        # `--tune 0` asks for what a classical key does anyway, but `--max-size 0` is a limit.
-        if typed and (context.params[name] or name == "max_size"):
-            raise UsageError(f"--{name.replace('_', '-')} needs a hash-based key")
+def typed(name: str) -> bool:
+    """Whether an option of the running command was on the command line, not in the environment."""
+    source = click.get_current_context().get_parameter_source(name)
+    return source is click.core.ParameterSource.COMMANDLINE
+
+
+def present(*paths: Path | None) -> list[Path]:
+    return [path for path in paths if path is not None]
 
 
 def is_standard_output(path: Path) -> bool:

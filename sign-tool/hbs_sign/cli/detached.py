@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..keys import detached
-from ..keys.anykey import load_signing_key
-from ..keys.pubkey import load_public
-from ..schemes import Tuning
-from ..support.inputs import read_limited
-from ..support.message import Message
+from ..operations import signing as operations
+from ..operations import verifying
 from . import common, signing
 
 
@@ -33,8 +30,8 @@ def sign_file(key: Path, file: Path, sig: Path, **given: Any) -> None:
     SIG gets the raw signature, followed by the 8-byte counter if it is tuned.
     """
     with common.progress_bar() as progress:
-        signer = signing.key_signer(load_signing_key(key), given, Tuning(), progress)
-        result = signer.sign_file(file, sig, given["passphrase_file"])
+        result = operations.sign_file(key, file, sig, **signing.key_use(given, [key], progress))
+    common.warn(*result.warnings)
     signing.report(result, sig, given["as_json"])
 
 
@@ -55,12 +52,9 @@ def verify_file(key: Path, scheme: str | None, as_json: bool, file: Path, sig: P
 
     SIG may be raw, DER, PEM, base64 or hexadecimal.
     """
-    public = load_public(key, scheme)
-    signature = detached.verified(public, Message(file), read_limited(sig), sig)
-    key_type = public.completed(signature.data).type.name
+    found = verifying.verify_file(key, file, sig, scheme=scheme)
     if as_json:
-        facts = {"key_hash": public.hash, "leaf": signature.leaf, "counter": signature.counter}
-        common.print_json({"valid": True, "key_type": key_type, **facts})
+        common.print_json({"valid": True, **asdict(found)})
     else:
-        leaf = "" if signature.leaf is None else f", leaf {signature.leaf}"
-        click.echo(f"The signature is valid ({key_type}{leaf})")
+        leaf = "" if found.leaf is None else f", leaf {found.leaf}"
+        click.echo(f"The signature is valid ({found.key_type}{leaf})")

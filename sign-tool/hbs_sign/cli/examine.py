@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
-import struct
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
-from imgtool import dumpinfo as imgtool_dumpinfo
-from imgtool import main as imgtool
 
-from ..errors import InputError, VerificationError
-from ..image import checking, layout
-from ..image.firmware import is_hex, read_file
-from ..image.ihex import encode_hex
-from ..keys.anykey import ClassicalKey, by_kind, load_key, refuse_encryption_key
-from ..schemes import PublicKey
-from ..support.outputs import check_output
+from ..errors import UsageError, VerificationError
+from ..operations import verifying
+from ..operations.inspecting import dump_image
 from . import common, stock
 
 
@@ -49,62 +40,29 @@ def verify(
     imgfile: Path,
 ) -> None:
     """Check an image as the bootloader does. With no key, check only its hash."""
-    passphrase = common.passphrase_source(passphrase_file, piped=True)
-    hash_based, classical = by_kind([load_key(path, scheme, passphrase) for path in keys])
-    classical_key = classical[-1] if classical else None
-    if classical_key:
-        refuse_encryption_key(classical_key)
-    data = read_file(imgfile).data
-    if hash_based:
-        _verify([key.public for key in hash_based], classical_key, data, imgfile, as_json)
-        return
-    remarks = _verify_stock(classical_key, data, imgfile, echo_failure=not as_json)
-    with contextlib.suppress(InputError):
-        if layout.parse_image(data).has_hash_based_signature:
-            common.warn("the hash-based signature was not checked; give its key with -k")
-    if as_json:
-        common.print_json({"valid": True, "signature_checked": bool(classical)})
-    else:
-        click.echo(remarks, nl=False)
-
-
-def _verify(
-    keys: list[PublicKey], classical: ClassicalKey | None, data: bytes, path: Path, as_json: bool
-) -> None:
-    verified = checking.verify(keys, data, path)
-    if classical:
-        _verify_stock(classical, data, path, echo_failure=False)
-    elif layout.parse_image(data).classical:
-        common.warn("the classical signature was not checked; give its key with a second -k")
-    if as_json:
-        common.print_json({"valid": True, "signature_checked": True, **vars(verified)})
-        return
-    leaf = "" if verified.leaf is None else f", leaf {verified.leaf}"
-    click.echo("Image was correctly validated")
-    click.echo(f"Image version: {verified.version}")
-    click.echo(f"Image digest: {verified.digest.hex()}")
-    click.echo(f"Image signature: {verified.key_type}{leaf}")
-
-
-def _verify_stock(key: ClassicalKey | None, data: bytes, path: Path, echo_failure: bool) -> str:
-    """What imgtool prints about a valid image. It prints its verdict on a bad one too."""
-    remarks = io.StringIO()
+    passphrase = common.passphrases(passphrase_file, keys)
     try:
-        with stock.scratch() as folder, contextlib.redirect_stdout(remarks):
-            staged = stock.stage(folder / "image", data)
-            stock.run(imgtool.verify, [key], key=key and key.path, imgfile=staged)
-    except (struct.error, IndexError, ValueError):
-        raise VerificationError(f"{path} is truncated or is not an MCUboot image") from None
-    except SystemExit:
-        if echo_failure:
-            click.echo(remarks.getvalue(), nl=False)
-        tried = f" for {key.path}" if key else ""
-        raise VerificationError(f"{path} is not valid{tried}: {remarks.getvalue()}") from None
-    return remarks.getvalue()
+        verdict = verifying.verify(keys, imgfile, scheme=scheme, passphrase=passphrase)
+    except verifying.ImgtoolRefusal as refusal:
+        click.echo("" if as_json else refusal.remarks, nl=False)
+        raise VerificationError(str(refusal)) from None
+    common.warn(*verdict.warnings)
+    image = verdict.image
+    if as_json:
+        facts = asdict(image) if image else {}
+        common.print_json({"valid": True, "signature_checked": verdict.signature_checked, **facts})
+    elif image is None:
+        click.echo(verdict.remarks, nl=False)
+    else:
+        leaf = "" if image.leaf is None else f", leaf {image.leaf}"
+        click.echo("Image was correctly validated")
+        click.echo(f"Image version: {image.version}")
+        click.echo(f"Image digest: {image.digest.hex()}")
+        click.echo(f"Image signature: {image.key_type}{leaf}")
 
 
 @stock.options_of(
-    imgtool.dumpinfo,
+    "dumpinfo",
     {
         "output_format": "The form: human on standard output and yaml in a file, by default.",
         "silent": "Accepted and ignored, as in imgtool.",
@@ -112,18 +70,18 @@ def _verify_stock(key: ClassicalKey | None, data: bytes, path: Path, echo_failur
 )
 @click.command(epilog=common.examples("dumpinfo signed.bin", "dumpinfo -f json signed.hex"))
 @click.option("-o", "--outfile", type=common.FILE, help="Write to this file.")
+@common.json_option
 @click.argument("imgfile", type=common.FILE)
-def dumpinfo(imgfile: Path, outfile: Path | None, **arguments: Any) -> None:
+def dumpinfo(
+    imgfile: Path, outfile: Path | None, output_format: str | None, silent: bool, as_json: bool
+) -> None:
     """List an image's header, TLVs and trailer."""
-    data = read_file(imgfile).data
-    layout.parse_image(data, imgfile)
-    if outfile:
-        check_output(outfile, [imgfile])
-    imgtool_dumpinfo.TLV_TYPES.update(layout.TLV_NAMES)
-    with stock.scratch() as folder, stock.scratch() as results:
-        staged = folder / imgfile.name  # imgtool prints the name, and takes the format from it
-        staged.write_bytes(encode_hex([(0, data)]) if is_hex(imgfile) else data)
-        listing = results / "listing" if outfile else None
-        stock.run(imgtool.dumpinfo, [], imgfile=str(staged), outfile=listing, **arguments)
-        if listing:
-            stock.deliver(listing.read_bytes(), outfile)
+    if as_json and output_format not in (None, "json"):
+        raise UsageError(f"give only one of --json and --format {output_format}")
+    form = "json" if as_json else output_format or ("yaml" if outfile else "human")
+    listing = dump_image(imgfile, form, output=outfile)
+    click.echo(listing.remarks, nl=False, err=as_json)
+    if outfile is None:
+        click.echo(listing.text, nl=form == "json")
+    elif as_json:
+        common.print_json({"output": outfile})

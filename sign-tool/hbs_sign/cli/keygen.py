@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
-from imgtool import main as imgtool
 
-from ..errors import OutputError, UsageError
-from ..image.layout import usable_type
+from ..errors import UsageError
+from ..keys.classical import CLASSICAL_TYPES
+from ..operations.keys import generate_key
 from ..schemes import DEFAULT_TYPE, standard_types
-from ..support.files import check_writable, write_atomically
-from . import common, stock
+from . import common
 from .passphrase import PASSPHRASE_VARIABLE
 
 
 def _complete_type(context: click.Context, option: click.Parameter, start: str) -> list[str]:
-    return [name for name in (*standard_types(), *imgtool.keygens) if name.startswith(start)]
+    return [name for name in (*standard_types(), *CLASSICAL_TYPES) if name.startswith(start)]
 
 
 @click.command(
@@ -41,7 +41,7 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
     shell_complete=_complete_type,
     help="A hash-based type such as lms-sha256-192-h15-w4, hss-sha256-h10-w4+h10-w4, "
     "xmss-sha2-10-256, xmssmt-sha2-20-2-256 or slh-dsa-sha2-128s; "
-    f"or one of {', '.join(imgtool.keygens)}.",
+    f"or one of {', '.join(CLASSICAL_TYPES)}.",
 )
 @click.option("-p", "--password", is_flag=True, help="Protect the key with a passphrase.")
 @common.passphrase_option
@@ -79,64 +79,37 @@ def keygen(
     """
     if context.args:  # not quoted, as it may be a passphrase
         raise UsageError("keygen takes no arguments; -p asks for the passphrase")
-    if os.path.lexists(key):
-        raise OutputError(f"{key} already exists, and keygen never overwrites a key")
-    check_writable(key, overwrite=False)
-    classical = type_name in imgtool.keygens
-    if classical:
-        common.refuse_options(("release", "development", "compact", "witness", "state"))
-    key_type = None if classical else usable_type(type_name)
-    passphrase = None
+    classical, passphrase = type_name in CLASSICAL_TYPES, None
     # A build makes its development key in whatever environment it happens to have.
-    inherited = context.get_parameter_source("passphrase_file") is ParameterSource.ENVIRONMENT
-    if password or (passphrase_file and not (development and inherited)):
-        passphrase = common.new_passphrase(passphrase_file, piped=classical)
-    elif os.environ.get(PASSPHRASE_VARIABLE) and not development:
-        common.warn(f"{PASSPHRASE_VARIABLE} is set, but without -p the key is not protected")
-
-    if key_type is None:
-        with stock.scratch(key.parent) as folder:
-            imgtool.keygens[type_name](folder / "key", passphrase)
-            write_atomically(key, (folder / "key").read_bytes(), mode=0o600, overwrite=False)
-        if as_json:
-            common.print_json({"key": key, "key_type": type_name, "protected": bool(passphrase)})
-        return
-
-    from ..ledger.creation import create_key
-
+    if password or (passphrase_file and (common.typed("passphrase_file") or not development)):
+        passphrase = partial(common.new_passphrase, passphrase_file, piped=classical)
     with common.progress_bar() as progress:
-        public = create_key(
+        made = generate_key(
             key,
-            key_type,
+            type_name,
             passphrase=passphrase,
             release=release,
             development=development,
             compact=compact,
-            witness=witness or "user",
-            state=state,
+            witness=witness,
+            state=state if common.typed("state") or not classical else None,
             progress=progress,
         )
+    if os.environ.get(PASSPHRASE_VARIABLE) and not (made.protected or development):
+        common.warn(f"{PASSPHRASE_VARIABLE} is set, but without -p the key is not protected")
     if as_json:
-        common.print_json(
+        common.print_json(asdict(made))
+    elif not classical:
+        common.print_fields(
             {
-                "key": key,
-                "key_type": key_type.name,
-                "key_hash": public.hash,
-                "capacity": key_type.capacity,
-                "signature_size": key_type.signature_size,
-                "protected": bool(passphrase),
-                "release": release,
+                "Key": f"{key} ({'with a' if made.protected else 'no'} passphrase)",
+                "Type": made.key_type,
+                "Key hash": made.key_hash,
+                "Signatures": made.capacity or "unlimited",
+                "Signature size": f"{made.signature_size} bytes",
             }
         )
-        return
-    common.print_fields(
-        {
-            "Key": f"{key} ({'with a' if passphrase else 'no'} passphrase)",
-            "Type": key_type.name,
-            "Key hash": public.hash,
-            "Signatures": key_type.capacity or "unlimited",
-            "Signature size": f"{key_type.signature_size} bytes",
-        }
-    )
-    if key_type.stateful and not development:
-        click.echo("Never copy or restore this key's state. To back it up, use `sign-tool split`.")
+        if made.capacity and not development:
+            click.echo(
+                "Never copy or restore this key's state. To back it up, use `sign-tool split`."
+            )

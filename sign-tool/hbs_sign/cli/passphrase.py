@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
 
 from ..errors import KeyFileError
-from ..support.inputs import read_limited, text_encoding
+from ..support.document import kind_of
+from ..support.inputs import read_limited
 
 PASSPHRASE_VARIABLE = "HBS_PASSPHRASE"
 
@@ -25,6 +27,11 @@ def passphrase_source(
     """
     prompt = f"Enter {key or 'key'} passphrase: "
     return functools.cache(lambda: _stored(file) or _ask(prompt, piped))
+
+
+def passphrases(file: Path | None, keys: Iterable[Path]) -> dict[Path, Callable[[], bytes]]:
+    """A source for each key, so that a prompt names the key that it is for."""
+    return {key: passphrase_source(file, key, piped=kind_of(key) is None) for key in keys}
 
 
 def new_passphrase(file: Path | None, *, piped: bool = False) -> bytes:
@@ -42,8 +49,11 @@ def _stored(file: Path | None) -> bytes | None:
     if file is None:
         return _encode(os.environ.get(PASSPHRASE_VARIABLE, "")) or None
     data = read_limited(file, error=KeyFileError)
+    encoding = json.detect_encoding(data)
+    # Only a byte-order mark may make it UTF-16 or UTF-32: random bytes are a passphrase too.
+    encoding = "utf-8" if encoding.endswith(("-le", "-be")) else encoding
     try:
-        data = _encode(data.decode(text_encoding(data), errors="surrogateescape"))
+        data = _encode(data.decode(encoding, errors="surrogateescape"))
     except UnicodeError:
         raise KeyFileError(f"the passphrase file {file} is not valid text") from None
     if passphrase := data.rstrip(b"\r\n"):

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from ..errors import UsageError
-from ..planning import Target
-from ..planning.candidates import Candidate, Needs, Planner, Point, known_types
-from ..planning.plot import PICTURE_FORMATS, duration, picture, text_plot
-from ..planning.speed import Speed
-from ..schemes import parse_type
-from ..schemes.native import kernel_name
-from ..support.files import check_writable, write_atomically
+from ..operations.planning import PlannedType, plan_key
+from ..planning.candidates import Point
+from ..planning.plot import duration
 from . import common
 from .target_options import board_option, profile_option
 
-_CURVE_BITS = range(0, 41, 4)
+_BAR_WIDTH = 40
 _TIME_UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _SIZE_UNITS = {"": 1, "k": 1 << 10, "kib": 1 << 10, "m": 1 << 20, "mib": 1 << 20}
 _HEADINGS = ("Type", "Bytes", "Capacity", "Keygen", "--tune", "Signing", "Steps", "ms", "Untuned")
@@ -120,81 +116,46 @@ def plan(
 
     Signing and keygen times are measured on this machine. Times on the board are modelled.
     """
-    form = _picture_format(plot) if plot else ""
-    target, speed = Target(board, profile, mhz), Speed()
-    planner = Planner(Needs(releases, room, sign_time, keygen_time), target, speed)
-    if names:
-        found = [planner.assess(parse_type(name)) for name in names]
-    else:
-        found = _choose(planner, every_hash)
-    image_ms = target.image_milliseconds(image_size or 0)
-    curves = {candidate.type.name: _curve(planner, candidate) for candidate in found}
-    verifier = f"{board} at {target.clock:g} MHz, {profile} profile"
-    if plot:
-        write_atomically(plot, picture(curves, image_ms, verifier, form))
+    found = plan_key(
+        releases=releases,
+        room=room,
+        sign_time=sign_time,
+        keygen_time=keygen_time,
+        board=board,
+        mhz=mhz,
+        profile=profile,
+        image_size=image_size,
+        types=names,
+        every_hash=every_hash,
+        plot=plot,
+    )
     if as_json:
-        setting = {"board": board, "mhz": target.clock, "profile": profile, "image_ms": image_ms}
-        machine = {"kernel": kernel_name(), "threads": speed.threads}
-        candidates = [_document(candidate, curves[candidate.type.name]) for candidate in found]
-        common.print_json({**setting, **machine, "candidates": candidates})
+        common.print_json(asdict(found))
         return
 
+    image_hash = f"{found.image_ms:.1f} ms, on top of the times below"
     common.print_fields(
         {
-            "Signer": f"{kernel_name()} kernel, {speed.threads} threads (measured)",
-            "Verifier": f"{verifier} (modelled)",
-            "Image hash": f"{image_ms:.1f} ms, on top of the times below" if image_size else None,
+            "Signer": f"{found.kernel} kernel, {found.threads} threads (measured)",
+            "Verifier": f"{found.verifier} (modelled)",
+            "Image hash": image_hash if image_size else None,
         }
     )
-    _print_table(found)
-    click.echo(f"\nTime at boot against signing time, for {found[0].type}:")
-    click.echo("\n".join(text_plot(curves[found[0].type.name], image_ms)))
+    _print_table(found.candidates)
+    best = found.candidates[0]
+    click.echo(f"\nTime at boot against signing time, for {best.key_type}:")
+    click.echo("\n".join(_text_plot(best.curve, found.image_ms)))
 
 
-def _picture_format(path: Path) -> str:
-    form = path.suffix[1:].lower()
-    if form not in PICTURE_FORMATS:
-        raise UsageError(f"the name of the plot must end in one of {', '.join(PICTURE_FORMATS)}")
-    check_writable(path)
-    return form
-
-
-def _choose(planner: Planner, every_hash: bool) -> list[Candidate]:
-    types = known_types(every_hash)
-    if found := planner.choose(types):
-        return found
-    nearest = min(types, key=lambda one: (len([*planner.shortfalls(one)]), one.signature_size))
-    reasons = " and ".join(planner.shortfalls(nearest))
-    raise UsageError(f"no key type meets these needs; the nearest, {nearest}, fails as: {reasons}")
-
-
-def _curve(planner: Planner, candidate: Candidate) -> list[Point]:
-    bits = {*_CURVE_BITS, candidate.tuned.bits} if candidate.type.stateful else {0}
-    return [planner.point(candidate.type, amount) for amount in sorted(bits)]
-
-
-def _document(candidate: Candidate, curve: list[Point]) -> dict[str, object]:
-    return {
-        "key_type": candidate.type.name,
-        "signature_size": candidate.type.signature_size,
-        "capacity": candidate.type.capacity,
-        "keygen_seconds": candidate.keygen_seconds,
-        "untuned": asdict(candidate.untuned),
-        "tuned": asdict(candidate.tuned),
-        "shortfalls": candidate.shortfalls,
-        "curve": [asdict(point) for point in curve],
-    }
-
-
-def _cells(candidate: Candidate) -> tuple[str, ...]:
-    key_type, tuned = candidate.type, candidate.tuned
-    capacity = f"2^{key_type.height}" if key_type.height > 25 else f"{key_type.capacity or 0:,}"
+def _cells(candidate: PlannedType) -> tuple[str, ...]:
+    tuned, capacity = candidate.tuned, candidate.capacity or 0
+    signatures = f"2^{capacity.bit_length() - 1}" if capacity > 1 << 25 else f"{capacity:,}"
     return (
-        key_type.name,
-        f"{key_type.signature_size:,}",
-        capacity if key_type.stateful else "unlimited",
+        candidate.key_type,
+        f"{candidate.signature_size:,}",
+        signatures if capacity else "unlimited",
         duration(candidate.keygen_seconds),
-        str(tuned.bits) if key_type.stateful else "-",
+        "-" if tuned.steps is None else str(tuned.bits),
         duration(tuned.sign_seconds),
         "-" if tuned.steps is None else f"{tuned.steps:,.0f}",
         f"{tuned.verify_ms:.1f}",
@@ -202,7 +163,19 @@ def _cells(candidate: Candidate) -> tuple[str, ...]:
     )
 
 
-def _print_table(found: list[Candidate]) -> None:
+def _text_plot(points: Sequence[Point], image_ms: float) -> list[str]:
+    """A bar for each amount of tuning. Dots stand for hashing the image."""
+    scale = _BAR_WIDTH / (image_ms + max(point.verify_ms for point in points))
+    lines = []
+    for point in points:
+        boot_ms = image_ms + point.verify_ms
+        bar = ("." * round(image_ms * scale)).ljust(round(boot_ms * scale), "#")
+        label = f"--tune {point.bits:<2} {duration(point.sign_seconds):>10}"
+        lines.append(f"{label}  {bar:<{_BAR_WIDTH}} {boot_ms:.1f} ms")
+    return lines
+
+
+def _print_table(found: Sequence[PlannedType]) -> None:
     rows = [_HEADINGS, *map(_cells, found)]
     remarks = ["", *(", ".join(candidate.shortfalls) for candidate in found)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

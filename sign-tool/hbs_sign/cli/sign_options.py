@@ -1,4 +1,4 @@
-"""The options that `sign` takes over from imgtool, and what they mean with a hash-based key."""
+"""The options that `sign` takes over from imgtool."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from imgtool import image as imgtool_image
-
 from ..errors import UsageError
+from ..image import imgtool
 from ..image.options import ImageOptions
 from ..support.inputs import read_limited
 
@@ -53,44 +52,21 @@ HELPS = {
 
 
 def image_options(given: dict[str, Any]) -> ImageOptions:
-    """Turn what imgtool's options parsed into ImageOptions, refusing what cannot work."""
-    _refuse_unsupported(given)
+    """Turn what imgtool's options parsed into ImageOptions."""
     converted = {
         "align": int(given["align"]),
         "max_align": given["max_align"] and int(given["max_align"]),
         "erased_val": int(given["erased_val"] or "0xff", 0),
         "encrypt_keylen": int(given["encrypt_keylen"]),
-        "dependencies": _dependencies(given["dependencies"]),
+        "dependencies": imgtool.dependency_pairs(given["dependencies"]),
         "vector_check": not given["no_vector_check"],
         "size_check": not given["no_size_check"],
+        "sha": given["user_sha"],
+        "pure": given["is_pure"],
         "custom_tlvs": _custom_tlvs(given),
     }
     values: dict[str, Any] = given | converted
     return ImageOptions(**{f.name: values[f.name] for f in dataclasses.fields(ImageOptions)})
-
-
-def _refuse_unsupported(given: dict[str, Any]) -> None:
-    sha, compression = given["user_sha"], given["compression"]
-    for option, is_given, reason in (
-        ("--pure", given["is_pure"], "the signature is over the image hash"),
-        (f"--sha {sha}", sha not in ("auto", "256"), "the image hash is SHA-256"),
-        ("--endian big", given["endian"] == "big", "the image check reads little-endian images"),
-        (
-            f"--compression {compression}",
-            compression != "disabled",
-            "the decompressed image would need a second signature that nothing checks",
-        ),
-    ):
-        if is_given:
-            raise UsageError(f"{option} cannot be used with a hash-based key: {reason}")
-
-
-def _dependencies(parsed: dict[str, Any] | None) -> list[tuple[int, str]]:
-    if parsed is None:
-        return []
-    images = parsed[imgtool_image.DEP_IMAGES_KEY]
-    versions = ("{}.{}.{}+{}".format(*parts) for parts in parsed[imgtool_image.DEP_VERSIONS_KEY])
-    return list(zip(map(int, images), versions, strict=True))
 
 
 def _custom_tlvs(given: dict[str, Any]) -> dict[int, bytes]:

@@ -9,11 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from ..keys.anykey import HashBasedKey
 from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..schemes.tuning import MAX_BITS
-from ..signers.sources import KeySigner
 from . import common
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -51,29 +49,20 @@ def key_signer_options(default_bits: int) -> Callable[[Function], Function]:
     return decorate
 
 
-def tuning_of(given: dict[str, Any], default: Tuning) -> Tuning:
-    bits, seconds, steps = given["tune"], given["tune_time"], given["tune_steps"]
-    if bits is None and seconds is None and steps is None:
-        return default
-    return Tuning(bits or 0, seconds, steps)
-
-
-def key_signer(
-    key: HashBasedKey, given: dict[str, Any], default: Tuning, progress: Progress | None
-) -> KeySigner:
-    return KeySigner(
-        key.public,
-        key.path,
-        tuning_of(given, default),
-        passphrase=common.passphrase_source(given["passphrase_file"], key.path),
-        state=given["state"],
-        release=given["release"],
-        progress=progress,
-    )
+def key_use(given: dict[str, Any], keys: list[Path], progress: Progress | None) -> dict[str, Any]:
+    """The arguments of an operation that the options above stand for."""
+    limits = bits, seconds, steps = given["tune"], given["tune_time"], given["tune_steps"]
+    return {
+        "tuning": None if limits == (None, None, None) else Tuning(bits or 0, seconds, steps),
+        "passphrase": common.passphrases(given["passphrase_file"], keys),
+        "release": given["release"],
+        "state": given["state"],
+        "progress": progress,
+        "protect": common.present(given["passphrase_file"]),
+    }
 
 
 def report(result: SignResult, output: Path, as_json: bool) -> None:
-    common.warn(*result.warnings)
     if as_json:
         fields = dataclasses.asdict(result)
         del fields["signature"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError, VerificationError
 from ..schemes import PublicKey, verifier
+from ..support.wording import option
 from .layout import parse_signed
 
 
@@ -40,7 +41,7 @@ def verify(keys: Sequence[PublicKey], data: bytes, name: object) -> VerifiedImag
     if not image.matches_digest:
         raise VerificationError(
             f"{name} is encrypted or changed: its signature is valid, but its payload does not "
-            "match the signed hash; verify the same image made with --clear"
+            f"match the signed hash; verify the same image made with {option('--clear')}"
         )
     return VerifiedImage(
         version=image.version,

@@ -23,10 +23,6 @@ class Firmware:
     data: bytes
     address: int | None  # only Intel HEX tells
 
-    def image_address(self, added_header: int) -> int | None:
-        """Where the image starts once a header is put in front. As in imgtool, 0 stays 0."""
-        return self.address - added_header if self.address else self.address
-
 
 def is_hex(path: Path) -> bool:
     return path.suffix.lower() == ".hex"

@@ -7,12 +7,16 @@ dictionary, which takes longer than all the rest of an untuned signing.
 from __future__ import annotations
 
 import io
+import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..support.inputs import KIB, MIB, open_input, text_encoding
+from ..support.inputs import KIB, MIB, open_input
+
+#: An address, and the run of data that starts there.
+Segment = tuple[int, bytes | bytearray]
 
 GAP_FILL = b"\xff"  # as imgtool fills a HEX file and Zephyr a binary, so the two hash alike
 
@@ -106,7 +110,7 @@ def _records(path: Path, limit: int) -> Iterator[tuple[int, int, bytes]]:
 def _lines(path: Path, limit: int) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     with open_input(path, limit) as stream:
-        text = io.TextIOWrapper(stream, text_encoding(stream.peek(4)), errors="replace")
+        text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors="replace")
         for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), start=1):
             limit -= len(line)
             if limit < 0:
@@ -115,7 +119,7 @@ def _lines(path: Path, limit: int) -> Iterator[tuple[int, str]]:
                 yield number, stripped
 
 
-def encode_hex(segments: Sequence[tuple[int, bytes | bytearray]]) -> bytes:
+def encode_hex(segments: Sequence[Segment]) -> bytes:
     """The file that imgtool would write for these runs of data, which ascend and do not touch."""
     lines = []
     last_address, last_data = segments[-1]

@@ -8,8 +8,12 @@ from __future__ import annotations
 
 import re
 import struct
+from typing import TYPE_CHECKING
 
 from ..support.wording import option
+
+if TYPE_CHECKING:
+    from .options import ImageOptions
 
 # The stack pointer, then the 15 system exceptions (Armv7-M Architecture Reference Manual, B1.5.3).
 _TABLE = struct.Struct("<16I")
@@ -41,8 +45,11 @@ def find_vector_table(firmware: bytes) -> int | None:
     return offset if is_table else None
 
 
-def misplaced_vector_table(firmware: bytes, header_size: int, pad_header: bool) -> str | None:
+def misplaced_vector_table(firmware: bytes, options: ImageOptions) -> str | None:
     """Why the image could not boot and what to change, or None if that cannot be told."""
+    if options.non_bootable or not options.vector_check:
+        return None
+    header_size, pad_header = options.header_size, options.pad_header
     found = find_vector_table(firmware)
     if found is None or found == (0 if pad_header else header_size):
         return None

@@ -8,11 +8,8 @@ from collections.abc import Iterator
 from ..errors import InputError, VerificationError
 from ..schemes import PublicKey, Signature, verifier
 from ..schemes.tuning import COUNTER_SIZE
-from ..support import der
 from ..support.inputs import as_text, decode_base64, decode_digits, pem_blocks
 from ..support.message import Message
-
-_NO_LOWER_LEVELS = bytes(4)  # how a one-level HSS signature starts
 
 
 def unarmour(data: bytes, name: object) -> bytes:
@@ -42,18 +39,19 @@ def verified(public: PublicKey, message: Message, data: bytes, name: object) -> 
 
 def _readings(public: PublicKey, binary: bytes) -> Iterator[tuple[bytes, bytes | None]]:
     """Each way to take `binary` as a signature of the key's size, with or without a counter."""
-    bits = der.unwrap(der.BIT_STRING, binary) or b""
-    contents = [binary, der.unwrap(der.OCTET_STRING, binary), bits.startswith(b"\0") and bits[1:]]
-    for content in contents:
+    from ..support import asn1
+
+    frame = public.type.signature_frame
+    for content in (binary, asn1.octet_string(binary), asn1.bit_string(binary)):
         if not content:
             continue
         framings = [content]
-        if public.type.family == "lms" and content.startswith(_NO_LOWER_LEVELS):
-            framings.append(content[len(_NO_LOWER_LEVELS) :])
+        if frame and content.startswith(frame):
+            framings.append(content[len(frame) :])
         for framed in framings:
             if _has_size(public, framed):
                 yield framed, None
-            elif public.type.stateful and _has_size(public, framed[:-COUNTER_SIZE]):
+            elif public.type.tunable and _has_size(public, framed[:-COUNTER_SIZE]):
                 yield framed[:-COUNTER_SIZE], framed[-COUNTER_SIZE:]
 
 

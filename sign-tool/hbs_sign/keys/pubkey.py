@@ -7,15 +7,14 @@ import os
 import re
 from pathlib import Path
 
-from ..errors import KeyFileError, SignToolError, UsageError
+from ..errors import KeyFileError, SignToolError
 from ..schemes import PublicKey
-from ..support import der
+from ..schemes.registry import SCHEMES
 from ..support.inputs import as_text, decode_base64, decode_digits, pem_blocks, read_limited
-from . import keyfile, spki
+from . import keyfile
 
 ENCODINGS = ("lang-c", "lang-rust", "pem", "der", "raw")
 
-_ONE_LEVEL = (1).to_bytes(4, "big")
 _TYPE_LINE = re.compile(r"^[ \t/*]*Type: *([\w+?/-]+)", re.MULTILINE | re.ASCII)
 _ARRAY = re.compile(r"=\s*(?:\{|&\[)([\s,0-9a-fA-FxX]+)[\]}]")
 
@@ -34,7 +33,7 @@ def load_public(path: str | os.PathLike[str], scheme: str | None = None) -> Publ
     return key
 
 
-def decode_public(data: bytes, path: Path, scheme: str | None = None) -> PublicKey | None:
+def decode_public(data: bytes, path: object, scheme: str | None = None) -> PublicKey | None:
     """The hash-based public key in a file's bytes, or None if they hold another kind of key."""
     try:
         return _decode(data, scheme)
@@ -51,6 +50,8 @@ def unspell(data: bytes) -> bytes:
 
 
 def _decode(data: bytes, scheme: str | None) -> PublicKey | None:
+    from ..support import asn1  # signing with a key file never needs it, and must start quickly
+
     text = as_text(data)
     if not text.strip():
         raise ValueError("it is empty")
@@ -63,36 +64,34 @@ def _decode(data: bytes, scheme: str | None) -> PublicKey | None:
     if stated := _TYPE_LINE.search(text):
         scheme = stated[1]
     named = (scheme or "").lower()
-    if found := spki.decode(binary):
-        algorithm, raw = found
-        if algorithm == "hss" and named.startswith("hss-"):  # all that the OID leaves open
-            return PublicKey.from_raw(raw, scheme)
-        return _unframed(PublicKey.from_raw(raw, algorithm))
+    if (info := asn1.public_key_info(binary)) and (algorithm := _algorithms().get(info.oid)):
+        key = PublicKey.from_raw(info.key, algorithm)
+        if not key.type.named_by_key and named.startswith(f"{algorithm}-"):
+            return PublicKey.from_raw(info.key, scheme)
+        return key.unframed()
     if blocks or _is_structure(binary):
         return None
-    if named.startswith("lms"):
-        return PublicKey.from_raw(binary.removeprefix(_ONE_LEVEL), scheme)
+    for each in SCHEMES:
+        if named.startswith(each.family):
+            binary = binary.removeprefix(each.key_frame)
     key = PublicKey.from_raw(binary, scheme)
-    return key if scheme else _unframed(key)
+    return key if scheme else key.unframed()
 
 
-def _unframed(key: PublicKey) -> PublicKey:
-    """One-level HSS is how certificates and PKCS#11 tokens frame a plain LMS key."""
-    if key.type.family == "hss" and key.type.depth == 1:
-        return PublicKey.from_raw(key.raw.removeprefix(_ONE_LEVEL), "lms")
-    return key
+def _algorithms() -> dict[str, str]:
+    return {oid: name for scheme in SCHEMES for oid, name in scheme.oids().items()}
 
 
 def _is_structure(binary: bytes) -> bool:
     """Whether this starts as the DER of a classical key does, and a raw key all but never."""
-    fields = der.split(der.unwrap(der.SEQUENCE, binary) or b"")
-    return len(fields) > 1 and fields[0][0] in (der.INTEGER, der.SEQUENCE)
+    from ..support import asn1
+
+    first, *rest = asn1.elements(binary) or [b""]
+    return bool(rest) and (asn1.integer(first) is not None or asn1.elements(first) is not None)
 
 
 def encode_public(key: PublicKey, encoding: str, name_suffix: str = "") -> bytes:
     """The key in one of ENCODINGS. `name_suffix` extends the symbol in C and Rust."""
-    if encoding not in ENCODINGS:
-        raise UsageError(f"unknown encoding {encoding!r}; choose from {', '.join(ENCODINGS)}")
     if encoding == "raw":
         return key.raw
     if encoding == "der":
@@ -115,15 +114,14 @@ def _symbol(key: PublicKey, ending: str) -> str:
 
 
 def _to_spki(key: PublicKey) -> bytes:
-    family = key.type.family
-    if family == "lms":
-        return spki.encode("hss", _ONE_LEVEL + key.raw)
-    return spki.encode(key.type.name if family == "slh-dsa" else family, key.raw)
+    from ..support import asn1
+
+    return asn1.encode_public_key_info(key.type.oid, key.framed)
 
 
 def _to_pem(key: PublicKey) -> bytes:
     body = base64.b64encode(_to_spki(key)).decode()
-    lines = [f"Type: {key.type.name}"] if key.type.family == "hss" else []
+    lines = [] if key.type.named_by_key else [f"Type: {key.type.name}"]
     lines.append("-----BEGIN PUBLIC KEY-----")
     lines += [body[start : start + 64] for start in range(0, len(body), 64)]
     lines.append("-----END PUBLIC KEY-----\n")

@@ -1,4 +1,4 @@
-"""From firmware to a signed image on disk. Whatever can fail is tried before a leaf is taken."""
+"""From firmware to an image on disk. Whatever can fail is tried before a leaf is taken."""
 
 from __future__ import annotations
 
@@ -8,58 +8,62 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..image.classical import Companions
+from ..errors import UsageError
+from ..image import imgtool
+from ..image.companions import Companions
 from ..image.draft import Draft
-from ..image.firmware import read_firmware
+from ..image.firmware import Firmware, read_firmware
 from ..image.options import ImageOptions
+from ..image.vector_table import misplaced_vector_table
 from ..keys.anykey import require_private
 from ..keys.result import SignResult
-from ..schemes import PublicKey, Tuning, verifier
-from ..signers.sources import SignatureSource, blank_signature
+from ..schemes import PublicKey, verifier
+from ..signers.signer import Signer, blank_signature
 from ..support.files import write_atomically
 from ..support.message import Message
 from ..support.outputs import check_output, key_paths
+from ..support.wording import option
 
-DEFAULT_TUNING = Tuning(bits=24)
+
+@dataclass(frozen=True, kw_only=True)
+class ImageReport:
+    """What `sign` wrote. What does not apply is None."""
+
+    output: Path
+    #: The hash-based key's hash, and the digest that it has signed or is to sign.
+    key_hash: bytes | None = None
+    digest: bytes | None = None
+    #: The hash-based signature.
+    result: SignResult | None = None
+    #: What imgtool printed, if it made the whole image.
+    remarks: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Job:
+class ImageJob:
     """Everything about one image but where its hash-based signature comes from."""
 
     source: Path
     options: ImageOptions
-    companions: Companions = dataclasses.field(default_factory=Companions)
+    companions: Companions
     #: The keys and other files that the job reads, which no output may replace.
-    protected: Sequence[Path | None] = ()
+    protected: Sequence[Path | None]
 
-    def draft(self, public: PublicKey) -> Draft:
-        options = self.options
-        firmware = read_firmware(self.source, options.slot_size, bootable=not options.non_bootable)
-        return Draft(firmware, options, public, self.companions)
-
-    def vector(self, public: PublicKey, tuned: bool, *, payload: bool = False) -> bytes:
-        """The digest to sign elsewhere, or what it is the hash of, if the result will fit."""
-        draft = self.draft(public)
-        blank = blank_signature(public, tuned)
-        draft.with_signature(blank.data, blank.counter)
-        return draft.plain_payload() if payload else draft.digest
-
-    def sign(
-        self, signer: SignatureSource, output: Path, sig_out: Path | None = None
-    ) -> SignResult:
-        public, protected = signer.public, key_paths(*self.protected)
+    def sign(self, signer: Signer, output: Path, sig_out: Path | None = None) -> SignResult:
+        public = signer.public
         if self.companions.signing and self.companions.signature is None:
             require_private(self.companions.signing)
-        draft = self.draft(public)
+        draft = self._draft(public)
         message = Message(draft.digest)
         blank = signer.blank(message)
         draft.check_renders(draft.with_signature(blank.data, blank.counter), output)
+        protected = [*key_paths(*self.protected), *signer.files()]
         check_output(output, protected)
         if sig_out:
             check_output(sig_out, [*protected, self.source, output])
 
-        result = signer.sign(message, draft.version, [output, sig_out] if sig_out else [output])
+        result = signer.issue(message, draft.version)
 
         image = draft.with_signature(result.signature, result.counter)
         if image.encrypted:
@@ -71,3 +75,52 @@ class Job:
             write_atomically(sig_out, base64.b64encode(result.detached))
         write_atomically(output, content)
         return dataclasses.replace(result, digest=draft.digest)
+
+    def unsigned(self, public: PublicKey, tuned: bool) -> Draft:
+        """The plain image whose digest is to be signed elsewhere, if the result will fit."""
+        draft = self._draft(public, clear=True)
+        blank = blank_signature(public, tuned)
+        draft.with_signature(blank.data, blank.counter)
+        return draft
+
+    def export(self, public: PublicKey, tuned: bool, vector: str, output: Path) -> ImageReport:
+        draft = self.unsigned(public, tuned)
+        check_output(output, [*key_paths(*self.protected), self.source])
+        write_atomically(output, draft.hashed if vector == "payload" else draft.digest)
+        caution = "a hash-based key signs the SHA-256 of this payload, not the payload itself"
+        warnings = (caution,) if vector == "payload" else ()
+        return ImageReport(
+            output=output, key_hash=public.hash, digest=draft.digest, warnings=warnings
+        )
+
+    def sign_classically(
+        self, output: Path, sig_out: Path | None, vector: str | None
+    ) -> ImageReport:
+        """With no hash-based key imgtool does the work, between our checks of the files."""
+        options, companions = self.options, self.companions
+        if companions.signing and companions.signature is None:
+            require_private(companions.signing)
+            companions.signing.require_signing_type()
+        # Compression may bring into the slot what would not fit as it is.
+        firmware = self._read(options.slot_size if options.compression == "disabled" else 0)
+        if sig_out and (vector or not companions.signing):
+            raise UsageError(f"{option('--sig-out')} has no signature to write")
+        for path in filter(None, (output, sig_out)):
+            check_output(path, key_paths(*self.protected))
+        warnings = [fault] if (fault := misplaced_vector_table(firmware.data, options)) else []
+        if options.size_check and not options.slot_size:
+            warnings.append(f"{option('--slot-size')} is 0, so nothing checks that the image fits")
+
+        made = imgtool.sign(firmware, options, companions, output, vector)
+        if sig_out and made.signature is not None:
+            write_atomically(sig_out, base64.b64encode(made.signature))
+        write_atomically(output, made.content)
+        return ImageReport(output=output, remarks=made.remarks, warnings=tuple(warnings))
+
+    def _draft(self, public: PublicKey, clear: bool = False) -> Draft:
+        self.options.check_hash_based()
+        firmware = self._read(self.options.slot_size)
+        return Draft(firmware, self.options, public, self.companions, clear=clear)
+
+    def _read(self, room: int) -> Firmware:
+        return read_firmware(self.source, room, bootable=not self.options.non_bootable)

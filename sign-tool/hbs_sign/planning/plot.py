@@ -1,14 +1,15 @@
-"""Boot time against signing time, as text or as a picture."""
+"""Boot time against signing time as a picture."""
 
 from __future__ import annotations
 
 import io
+from collections.abc import Mapping, Sequence
 
 from ..errors import UsageError
+from ..support.wording import option
 from .candidates import Point
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
-_BAR_WIDTH = 40
 _UNITS = (("years", 365 * 86400), ("days", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
@@ -19,25 +20,13 @@ def duration(seconds: float) -> str:
     return f"{float(f'{value:.2g}'):,g} {name}"
 
 
-def text_plot(points: list[Point], image_ms: float) -> list[str]:
-    """A bar for each amount of tuning. Dots stand for hashing the image."""
-    scale = _BAR_WIDTH / (image_ms + max(point.verify_ms for point in points))
-    lines = []
-    for point in points:
-        boot_ms = image_ms + point.verify_ms
-        bar = ("." * round(image_ms * scale)).ljust(round(boot_ms * scale), "#")
-        label = f"--tune {point.bits:<2} {duration(point.sign_seconds):>10}"
-        lines.append(f"{label}  {bar:<{_BAR_WIDTH}} {boot_ms:.1f} ms")
-    return lines
-
-
-def picture(curves: dict[str, list[Point]], image_ms: float, title: str, form: str) -> bytes:
+def picture(curves: Mapping[str, Sequence[Point]], image_ms: float, title: str, form: str) -> bytes:
     """A curve for each key type, in one of PICTURE_FORMATS."""
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import LogFormatter
     except ImportError:
-        raise UsageError("--plot needs matplotlib: pip install matplotlib") from None
+        raise UsageError(f"{option('--plot')} needs matplotlib: pip install matplotlib") from None
 
     figure = Figure(figsize=(9, 5), layout="constrained")
     axes = figure.subplots()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-import os
+import io
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -53,11 +53,11 @@ def verify(
     """Raise VerificationError unless `key` signed the message, followed by any counter."""
     try:
         with message.open() as stream:
-            size = stream.seek(0, os.SEEK_END)
+            size = stream.seek(0, io.SEEK_END)
             stream.seek(0)
             chunks = iter(lambda: stream.read(CHUNK_SIZE), b"")
             result = _verifier.verify(_fields(key), chunks, size, signature, counter)
-            if result == Result.READ or stream.seek(0, os.SEEK_END) != size:
+            if result == Result.READ or stream.seek(0, io.SEEK_END) != size:
                 raise InputError("the message changed while it was being read")
     except OSError as error:
         raise InputError(f"cannot read the message: {error.strerror}") from None

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
 
 StrPath = str | os.PathLike[str]
 
 #: A function that fetches a passphrase. It is called only if a key turns out to need one.
 AskPassphrase = Callable[[], bytes]
 Passphrase = bytes | AskPassphrase
+#: One passphrase for every key, or one for each key's path.
+Passphrases = Passphrase | Mapping[Any, Passphrase]
 
 
 def asker(passphrase: Passphrase | None) -> AskPassphrase | None:
@@ -17,3 +21,14 @@ def asker(passphrase: Passphrase | None) -> AskPassphrase | None:
     if isinstance(passphrase, bytes):
         return lambda: passphrase
     return passphrase
+
+
+def asker_for(key: Path, passphrases: Passphrases | None) -> AskPassphrase | None:
+    """The passphrase of one key, as a function."""
+    if isinstance(passphrases, Mapping):
+        return asker({Path(path): each for path, each in passphrases.items()}.get(key))
+    return asker(passphrases)
+
+
+def optional_path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)

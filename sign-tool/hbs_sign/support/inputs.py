@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-import codecs
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -17,12 +17,6 @@ KIB = 1 << 10
 MIB = 1 << 20
 SMALL_FILE_LIMIT = MIB  # keys, signatures, passphrases and TLV values
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _PEM_BEGIN = re.compile(r"-----BEGIN ([A-Z0-9 -]+?)-----")
 
 
@@ -54,15 +48,9 @@ def too_large(path: Path, limit: int) -> str:
     return f"{path} is too large: the limit is {limit // MIB} MiB"
 
 
-def text_encoding(start: bytes) -> str:
-    """The codec for a text file that starts with these bytes. It drops a byte-order mark."""
-    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
-    return next(marked, "utf-8-sig")
-
-
 def as_text(data: bytes) -> str:
-    """Decode text, with Unix line ends. What is not text comes out as U+FFFD."""
-    text = data.decode(text_encoding(data), errors="replace").rstrip("\x1a")
+    """Decode UTF-8, UTF-16 or UTF-32, with Unix line ends. What is not text comes out as U+FFFD."""
+    text = data.decode(json.detect_encoding(data), errors="replace").rstrip("\x1a")
     return re.sub(r"\r+\n?", "\n", text)
 
 

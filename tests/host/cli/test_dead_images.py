@@ -126,7 +126,7 @@ def test_a_limit_of_zero_does_not_switch_the_guard_off(refused, key, classical):
     refused(2, "--max-size needs", *SIGN, "-k", classical["ed25519"], "--max-size", 0, *FILES)
     refused(2, "only for a --slot-size of 0", *SIGN, "-k", key, "--no-size-check", *FILES)
     with pytest.raises(UsageError, match="size_check=False"):
-        replace(OPTIONS, slot_size=0)
+        hbs_sign.sign_image(key, *FILES, replace(OPTIONS, slot_size=0))
     ok(*SIGN, "-k", key, "-S", 0, "--no-size-check", *FILES)
 
 

@@ -32,6 +32,8 @@ SAVED_AS = {
     "dos-end-mark": lambda text: text.encode() + b"\x1a",
     "utf-8-mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "utf-32-be": lambda text: ("\ufeff" + text).encode("utf-32-be"),
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
 }
 saved_as = pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)

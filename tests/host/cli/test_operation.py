@@ -111,6 +111,12 @@ def test_a_passphrase_comes_from_a_file_or_the_environment(monkeypatch, key_type
     ok(*sign("p.key", "--tune", 0, "-v", "3"))
 
 
+@pytest.mark.parametrize("secret", [b"\0\xfe\x80 binary", b"a\0b\0", b"\xe9t\xe9"])
+def test_a_passphrase_file_without_a_byte_order_mark_is_taken_as_it_is(secret):
+    Path("secret").write_bytes(secret)
+    assert passphrase.passphrase_source(Path("secret"))() == secret
+
+
 def test_a_protected_key_with_no_passphrase_at_hand(monkeypatch):
     fails(5, "HBS_PASSPHRASE", *KEYGEN, "-p")
     Path("empty").write_text("\n")

@@ -15,7 +15,7 @@ from hbs_sign.image.ihex import encode_hex, read_hex, read_segments
 from hbs_sign.keys import pubkey
 from hbs_sign.keys.anykey import load_key
 from hbs_sign.schemes import PublicKey, parse_type, standard_types
-from hbs_sign.support import der
+from hbs_sign.support import asn1
 from tests.support import vectors
 from tests.support.firmware import IMAGE, content, dissect, hex_text
 from tests.support.properties import seeded
@@ -91,7 +91,7 @@ def test_certificates_of_the_rfcs(record):
     exported = ok("getpub", "-k", "key", "-e", "pem").out.splitlines()
     assert base64.b64decode("".join(exported[1:-1])) == spki
 
-    signed, _, signature = (der.encode(*e) for e in der.split(der.split(certificate)[0][1]))
+    signed, _, signature = asn1.elements(certificate)
     Path("signed").write_bytes(signed)
     Path("sig").write_bytes(signature)
     ok("verify-file", "-k", "key", "signed", "sig")

@@ -1,0 +1,232 @@
+"""The operations that make a key, describe one, or write it in another form."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import KeyFileError, OutputError, UsageError
+from ..image import imgtool
+from ..image.layout import TLV_OVERHEAD, usable_type
+from ..keys import pubkey
+from ..keys.anykey import HashBasedKey, load_key
+from ..keys.classical import CLASSICAL_TYPES, ClassicalKey
+from ..keys.keytable import render_config, render_table
+from ..schemes import DEFAULT_TYPE, Progress
+from ..support.arguments import Passphrase, StrPath, asker
+from ..support.files import check_writable, write_atomically
+from ..support.outputs import check_output, key_paths
+from ..support.wording import command, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewKey:
+    """A key that has just been made. What does not apply to it is None."""
+
+    key: Path
+    key_type: str
+    key_hash: bytes | None = None
+    #: The signatures that it can make; None if there is no limit.
+    capacity: int | None = None
+    signature_size: int | None = None
+    protected: bool
+    release: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyInfo:
+    """What a key file is."""
+
+    #: "private" or "public".
+    kind: str
+    key_type: str
+    key_hash: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyTable:
+    """The keys that were written for a bootloader."""
+
+    types: tuple[str, ...]
+    #: The most bytes that the signature of one of them adds to an image.
+    tlv_size: int
+
+
+def generate_key(
+    key: StrPath,
+    key_type: str = DEFAULT_TYPE.name,
+    *,
+    passphrase: Passphrase | None = None,
+    release: bool = False,
+    development: bool = False,
+    compact: bool = False,
+    witness: str | None = None,
+    state: StrPath | None = None,
+    progress: Progress | None = None,
+) -> NewKey:
+    """Make a key and, if it is hash-based, its ledger. An existing file is never replaced."""
+    from ..ledger.creation import create_key
+
+    path = Path(key)
+    if os.path.lexists(path):
+        raise OutputError(f"{path} already exists, and a key is never overwritten")
+    check_writable(path, overwrite=False)
+    hash_based = None if key_type in CLASSICAL_TYPES else usable_type(key_type)
+    for name, is_given in (
+        (option("--release"), release),
+        (option("--development"), development),
+        (option("--compact"), compact),
+        (option("--witness"), witness),
+        (option("--state"), state),
+    ):
+        if is_given and hash_based is None:
+            raise UsageError(f"{name} needs a hash-based key")
+    ask = asker(passphrase)
+    secret = ask() if ask else None
+
+    if hash_based is None:
+        if secret == b"":
+            raise UsageError("the passphrase is empty")
+        content = imgtool.new_key(key_type, secret, path.parent)
+        write_atomically(path, content, mode=0o600, overwrite=False)
+        return NewKey(key=path, key_type=key_type, protected=bool(secret))
+    public = create_key(
+        path,
+        hash_based,
+        passphrase=secret,
+        release=release,
+        development=development,
+        compact=compact,
+        witness=witness or "user",
+        state=state,
+        progress=progress,
+    )
+    return NewKey(
+        key=path,
+        key_type=hash_based.name,
+        key_hash=public.hash,
+        capacity=hash_based.capacity,
+        signature_size=hash_based.signature_size,
+        protected=bool(secret),
+        release=release,
+    )
+
+
+def key_info(key: StrPath, *, scheme: str | None = None) -> KeyInfo:
+    """Tell whether a key is private or public, and of which type. Takes no passphrase."""
+
+    def refuse() -> bytes:
+        asking = command("keyinfo", "key_info")
+        raise UsageError(f"{key} is protected by a passphrase, and {asking} does not ask for one")
+
+    loaded = load_key(Path(key), scheme, refuse)
+    kind = "private" if loaded.private else "public"
+    if isinstance(loaded, ClassicalKey):
+        return KeyInfo(kind=kind, key_type=loaded.type, key_hash=imgtool.public_key_hash(loaded))
+    return KeyInfo(kind=kind, key_type=loaded.public.type.name, key_hash=loaded.public.hash)
+
+
+def export_public_key(
+    key: StrPath,
+    encoding: str = "pem",
+    *,
+    scheme: str | None = None,
+    name_suffix: str = "",
+    passphrase: Passphrase | None = None,
+    output: StrPath | None = None,
+    protect: Sequence[StrPath] = (),
+) -> bytes:
+    """The public key as `pem`, `der`, `raw`, `lang-c` or `lang-rust`."""
+    _check_form(encoding, pubkey.ENCODINGS, name_suffix)
+    loaded = load_key(Path(key), scheme, asker(passphrase))
+    if isinstance(loaded, HashBasedKey):
+        data = pubkey.encode_public(loaded.public, encoding, name_suffix)
+    else:
+        data = imgtool.public_key(loaded, encoding, name_suffix)
+    return _deliver(data, output, key, protect)
+
+
+def export_key_hash(
+    key: StrPath,
+    encoding: str = "raw",
+    *,
+    scheme: str | None = None,
+    name_suffix: str = "",
+    passphrase: Passphrase | None = None,
+    output: StrPath | None = None,
+    protect: Sequence[StrPath] = (),
+) -> bytes:
+    """The SHA-256 of the public key, by which an image names it, as `raw` or `lang-c`."""
+    _check_form(encoding, ("lang-c", "raw"), name_suffix)
+    loaded = load_key(Path(key), scheme, asker(passphrase))
+    if isinstance(loaded, HashBasedKey):
+        data = pubkey.encode_public_hash(loaded.public, encoding, name_suffix)
+    else:
+        data = imgtool.public_key_hash(loaded, encoding, name_suffix)
+    return _deliver(data, output, key, protect)
+
+
+def export_private_key(
+    key: StrPath,
+    *,
+    minimal: bool = False,
+    format: str | None = None,
+    passphrase: Passphrase | None = None,
+) -> bytes:
+    """A classical private key as C, for a bootloader that decrypts."""
+    loaded = load_key(Path(key), passphrase=asker(passphrase))
+    if isinstance(loaded, HashBasedKey):
+        raise UsageError(
+            f"{command('getpriv', 'export_private_key')} does not export a hash-based key, because "
+            f"a copy could use a leaf twice; use {command('split', 'split_key')} or "
+            f"{command('move', 'move_key')}"
+        )
+    return imgtool.private_key(loaded, minimal, format)
+
+
+def write_key_table(keys: Sequence[StrPath], out_dir: StrPath) -> KeyTable:
+    """Write a bootloader's trusted keys as hbs_keys.c and hbs_user_config.h."""
+    table, folder = [pubkey.load_public(key) for key in keys], Path(out_dir)
+    if len({key.hash for key in table}) < len(table):
+        raise UsageError("the same key is named twice")
+    for path, key in zip(keys, table, strict=True):
+        if not key.type.complete:
+            raise KeyFileError(
+                f"{path} does not give the types of its lower levels; use the PEM that "
+                f"{command('getpub -e pem', 'export_public_key')} writes, with its Type: line"
+            )
+    files = {"hbs_keys.c": render_table(table), "hbs_user_config.h": render_config(table)}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot create {folder}: {error.strerror}") from None
+    for name, text in files.items():
+        # An untouched file spares the build a recompilation.
+        if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode():
+            write_atomically(folder / name, text.encode())
+    return KeyTable(
+        types=tuple(key.type.name for key in table),
+        tlv_size=TLV_OVERHEAD + max(key.type.signature_size for key in table),
+    )
+
+
+def _check_form(encoding: str, known: Sequence[str], name_suffix: str) -> None:
+    if encoding not in known:
+        raise UsageError(f"unknown encoding {encoding!r}; choose from {', '.join(known)}")
+    suffix = option("--name-suffix")
+    if name_suffix and not encoding.startswith("lang-"):
+        raise UsageError(f"{suffix} does not apply to {option('--encoding')} {encoding}")
+    if not re.fullmatch(r"\w*", name_suffix, re.ASCII):
+        raise UsageError(f"{suffix} takes only letters, digits and underscores")
+
+
+def _deliver(
+    data: bytes, output: StrPath | None, key: StrPath, protect: Sequence[StrPath]
+) -> bytes:
+    if output is not None:
+        check_output(Path(output), [*key_paths(Path(key)), *map(Path, protect)])
+        write_atomically(output, data)
+    return data

@@ -1,0 +1,63 @@
+"""Signing with a private key file, whose ledger accounts for each leaf."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..keys.anykey import HashBasedKey, require_private
+from ..keys.result import SignResult
+from ..ledger import signing
+from ..ledger.openkey import OpenKey
+from ..schemes import Progress, Tuning
+from ..support.arguments import Passphrases, StrPath, asker_for
+from ..support.message import Message
+from .signer import BuiltInSigner, Signer
+
+
+@dataclass(frozen=True)
+class KeyUse:
+    """How a private key is to sign."""
+
+    tuning: Tuning
+    passphrase: Passphrases | None = field(default=None, repr=False)
+    release: bool = False
+    state: StrPath | None = field(default=None, repr=False)
+    progress: Progress | None = None
+
+
+class KeyFileSigner(BuiltInSigner):
+    def __init__(self, key: HashBasedKey, use: KeyUse) -> None:
+        super().__init__(key.public)
+        self._path = key.path
+        self._use = use
+        self._tuning = use.tuning if key.public.type.tunable else Tuning()
+        self._tuning.check(key.public.type)
+        self.tuned = self._tuning.enabled
+
+    def files(self) -> Sequence[Path]:
+        with self._open() as key:
+            return key.owned_paths
+
+    def issue(self, message: Message, version: str | None = None) -> SignResult:
+        use = self._use
+        with self._open() as key:
+            return signing.sign(
+                key,
+                message,
+                self._tuning,
+                version=version,
+                release=use.release,
+                progress=use.progress,
+            )
+
+    def _open(self) -> OpenKey:
+        passphrase = asker_for(self._path, self._use.passphrase)
+        return OpenKey(self._path, passphrase=passphrase, state=self._use.state)
+
+
+def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
+    """The signer that the form of a private key calls for."""
+    require_private(key)
+    return KeyFileSigner(key, use)

@@ -1,0 +1,93 @@
+"""The ASN.1 around keys and signatures.
+
+`cryptography` cannot be used for these: it refuses a key whose algorithm it does not know. Each
+reader returns None for anything but its own structure, whole and with nothing after it.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pyasn1.codec.ber import decoder
+from pyasn1.codec.der import encoder
+from pyasn1.error import PyAsn1Error
+from pyasn1.type import univ
+from pyasn1.type.namedtype import NamedType, NamedTypes, OptionalNamedType
+
+_CERTIFICATE_VERSION = b"\xa0"
+_FIELDS_BEFORE_KEY = 5  # serial number, signature algorithm, issuer, validity, subject
+
+_ALGORITHM = univ.Sequence(
+    componentType=NamedTypes(
+        NamedType("oid", univ.ObjectIdentifier()), OptionalNamedType("parameters", univ.Any())
+    )
+)
+_PUBLIC_KEY_INFO = univ.Sequence(
+    componentType=NamedTypes(NamedType("algorithm", _ALGORITHM), NamedType("key", univ.BitString()))
+)
+
+
+class KeyInfo(NamedTuple):
+    oid: str
+    key: bytes
+
+
+def elements(data: bytes) -> list[bytes] | None:
+    """The encoding of each element of a SEQUENCE."""
+    found = _decode(data, univ.SequenceOf(univ.Any()))
+    return None if found is None else [bytes(element) for element in found]
+
+
+def integer(data: bytes) -> int | None:
+    found = _decode(data, univ.Integer())
+    return None if found is None else int(found)
+
+
+def octet_string(data: bytes) -> bytes | None:
+    found = _decode(data, univ.OctetString())
+    return None if found is None else bytes(found)
+
+
+def bit_string(data: bytes) -> bytes | None:
+    """The content of a BIT STRING of whole bytes."""
+    found = _decode(data, univ.BitString())
+    return None if found is None or len(found) % 8 else bytes(found.asOctets())
+
+
+def algorithm(data: bytes) -> str | None:
+    """The OID of an AlgorithmIdentifier."""
+    fields = elements(data)
+    found = _decode(fields[0], univ.ObjectIdentifier()) if fields else None
+    return None if found is None else str(found)
+
+
+def public_key_info(data: bytes) -> KeyInfo | None:
+    """The key in a SubjectPublicKeyInfo, or in an X.509 certificate."""
+    fields = elements(_subject_key(data) or data) or []
+    if len(fields) != 2:
+        return None
+    oid, key = algorithm(fields[0]), bit_string(fields[1])
+    return None if oid is None or key is None else KeyInfo(oid, key)
+
+
+def encode_public_key_info(oid: str, key: bytes) -> bytes:
+    info = _PUBLIC_KEY_INFO.clone()
+    info["algorithm"]["oid"] = oid
+    info["key"] = univ.BitString.fromOctetString(key)
+    return bytes(encoder.encode(info))
+
+
+def _subject_key(certificate: bytes) -> bytes | None:
+    parts = elements(certificate) or []
+    signed = elements(parts[0]) if len(parts) == 3 else None
+    fields = [field for field in signed or [] if not field.startswith(_CERTIFICATE_VERSION)]
+    return fields[_FIELDS_BEFORE_KEY] if len(fields) > _FIELDS_BEFORE_KEY else None
+
+
+def _decode(data: bytes, structure: Any) -> Any:
+    try:
+        value, rest = decoder.decode(data, asn1Spec=structure)
+    # Hostile lengths and nesting come out of pyasn1 as Python's own errors.
+    except (PyAsn1Error, ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        return None
+    return None if rest or not value.isValue else value
