@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any, TypeVar
 
 import click
 
@@ -20,6 +22,7 @@ __all__ = [
     "json_output",
     "key_option",
     "new_passphrase",
+    "one_key_option",
     "passphrase_option",
     "passphrase_source",
     "passphrases",
@@ -33,10 +36,32 @@ __all__ = [
     "warn",
 ]
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 # Whoever opens a file reports what is wrong with it, under the right exit code.
 FILE = click.Path(path_type=Path, readable=False)
 
-key_option = click.option("-k", "--key", type=FILE, required=True, help="The key file.")
+
+def last_key(
+    context: click.Context, option: click.Parameter, keys: tuple[Path, ...]
+) -> Path | None:
+    """The last of a repeated option counts, as in imgtool, but the others are not just dropped."""
+    for key in dict.fromkeys(keys[:-1]):
+        if key != keys[-1]:
+            warn(f"{key} is not used: this command takes one key, and the last one counts")
+    return keys[-1] if keys else None
+
+
+def one_key_option(help: str, required: bool = True) -> Callable[[Function], Function]:
+    return click.option(
+        "-k", "--key", type=FILE, required=required, multiple=True, callback=last_key, help=help
+    )
+
+
+def key_option(command: Function) -> Function:
+    return one_key_option("The key file.")(command)
+
+
 scheme_option = click.option(
     "--scheme",
     metavar="NAME",

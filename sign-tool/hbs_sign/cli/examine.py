@@ -25,8 +25,11 @@ from . import common, stock
     "keys",
     type=common.FILE,
     multiple=True,
-    help="A private or public key. Repeat it for each trusted hash-based key, one of which must "
-    "have signed, and for the classical key of a hybrid image, which must have too.",
+    help="A private or public key; repeat it for each one that is trusted. One of the hash-based "
+    "keys must have signed, and one of the classical keys.",
+)
+@click.option(
+    "--partial", is_flag=True, help="Accept a hybrid image on one of its two signatures alone."
 )
 @common.scheme_option
 @common.passphrase_option
@@ -34,31 +37,57 @@ from . import common, stock
 @click.argument("imgfile", type=common.FILE)
 def verify(
     keys: tuple[Path, ...],
+    partial: bool,
     scheme: str | None,
     passphrase_file: Path | None,
     as_json: bool,
     imgfile: Path,
 ) -> None:
-    """Check an image as the bootloader does. With no key, check only its hash."""
+    """Check an image as the bootloader does. A hybrid image needs both of its keys.
+
+    With no key, only the hash is checked.
+    """
     passphrase = common.passphrases(passphrase_file, keys)
     try:
-        verdict = verifying.verify(keys, imgfile, scheme=scheme, passphrase=passphrase)
+        verdict = verifying.verify(
+            keys, imgfile, partial=partial, scheme=scheme, passphrase=passphrase
+        )
     except verifying.ImgtoolRefusal as refusal:
         click.echo("" if as_json else refusal.remarks, nl=False)
         raise VerificationError(str(refusal)) from None
     common.warn(*verdict.warnings)
-    image = verdict.image
     if as_json:
-        facts = asdict(image) if image else {}
-        common.print_json({"valid": True, "signature_checked": verdict.signature_checked, **facts})
-    elif image is None:
-        click.echo(verdict.remarks, nl=False)
+        checked = verdict.signature_checked
+        common.print_json(
+            {
+                "valid": None if checked and verdict.unchecked else True,
+                "signature_checked": checked,
+                "signed_by": verdict.signed_by,
+                "unchecked": verdict.unchecked,
+                **(asdict(verdict.image) if verdict.image else {}),
+            }
+        )
+    else:
+        click.echo("\n".join(_describe(verdict)))
+
+
+def _describe(verdict: verifying.Verdict) -> list[str]:
+    image = verdict.image
+    if image is None:
+        lines = verdict.remarks.splitlines()
     else:
         leaf = "" if image.leaf is None else f", leaf {image.leaf}"
-        click.echo("Image was correctly validated")
-        click.echo(f"Image version: {image.version}")
-        click.echo(f"Image digest: {image.digest.hex()}")
-        click.echo(f"Image signature: {image.key_type}{leaf}")
+        lines = [
+            "Image was correctly validated",
+            f"Image version: {image.version}",
+            f"Image digest: {image.digest.hex()}",
+            f"Image signature: {image.key_type}{leaf}",
+        ]
+    if verdict.unchecked and verdict.signed_by:
+        lines[0] = f"Image was checked in part: its {verdict.unchecked[0]} signature was not"
+    elif "hash-based" in verdict.unchecked:  # a classical image keeps imgtool's words
+        lines[0] = "Image matches its hash, but no signature was checked"
+    return lines
 
 
 @stock.options_of(

@@ -17,11 +17,8 @@ from .target_options import board_option, profile_option
         "inspect signed.bin", "inspect -k product.pub.pem --board stm32f4_disco signed.hex"
     )
 )
-@click.option(
-    "-k",
-    "--key",
-    type=common.FILE,
-    help="The image's key, private or public, for the exact steps and the verdict.",
+@common.one_key_option(
+    "The image's key, private or public, for the exact steps and the verdict.", required=False
 )
 @common.scheme_option
 @board_option
@@ -59,7 +56,7 @@ def _print(facts: ImageFacts) -> None:
             "Size": f"{facts.size} bytes" + ", flagged as encrypted" * facts.encrypted,
             "Digest": facts.digest,
             "Scheme": " or ".join(facts.possible_types),
-            "Hybrid with": facts.classical,
+            "Hybrid with": facts.classical and f"{facts.classical}, not checked",
             "Key hash": facts.key_hash,
             "Leaf": facts.leaf,
             "Counter": "none (untuned)" if counter is None else counter,

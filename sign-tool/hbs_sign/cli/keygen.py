@@ -30,7 +30,7 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
         "keygen -t ecdsa-p256 -k classical.pem",
     ),
 )
-@click.option("-k", "--key", type=common.FILE, required=True, help="The key file to make.")
+@common.one_key_option("The key file to make.")
 @click.option(
     "-t",
     "--type",

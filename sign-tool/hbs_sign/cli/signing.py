@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -13,8 +13,7 @@ from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..schemes.tuning import MAX_BITS
 from . import common
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from .common import Function
 
 
 def key_signer_options(default_bits: int) -> Callable[[Function], Function]:

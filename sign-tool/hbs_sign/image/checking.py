@@ -21,6 +21,8 @@ class VerifiedImage:
     key_hash: bytes
     leaf: int | None
     counter: bytes | None
+    #: The algorithm of a hybrid image's other signature, about which this says nothing.
+    classical: str | None = None
 
 
 def verify(keys: Sequence[PublicKey], data: bytes, name: object) -> VerifiedImage:
@@ -50,4 +52,5 @@ def verify(keys: Sequence[PublicKey], data: bytes, name: object) -> VerifiedImag
         key_hash=key.hash,
         leaf=key.leaf(image.signature),
         counter=image.counter,
+        classical=image.classical,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import KeyFileError
 from ..schemes import PublicKey
-from ..support.arguments import AskPassphrase
+from ..support.arguments import AskPassphrase, Passphrases, StrPath, asker_for
 from ..support.inputs import read_limited
 from . import keyfile, pubkey
 from .classical import ClassicalKey, parse_classical
@@ -31,6 +31,12 @@ def load_key(
     if public := pubkey.decode_public(data, path, scheme):
         return HashBasedKey(path, False, public)
     return parse_classical(path, data, passphrase)
+
+
+def load_several(
+    paths: Sequence[StrPath], scheme: str | None, passphrases: Passphrases | None
+) -> list[HashBasedKey | ClassicalKey]:
+    return [load_key(path, scheme, asker_for(path, passphrases)) for path in map(Path, paths)]
 
 
 def load_classical(path: Path, passphrase: AskPassphrase | None, purpose: str) -> ClassicalKey:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..image.companions import Companions
-from ..keys.anykey import HashBasedKey, by_kind, load_classical, load_key
+from ..keys.anykey import HashBasedKey, by_kind, load_classical, load_several
 from ..keys.classical import ClassicalKey
 from ..signers.signer import Signer
 from ..support.arguments import Passphrases, StrPath, asker_for, optional_path
@@ -23,6 +23,7 @@ class Parties:
     companions: Companions
     #: Every file that these were read from.
     files: list[Path | None]
+    warnings: tuple[str, ...]
 
 
 def sort_out(
@@ -34,17 +35,15 @@ def sort_out(
     passphrase: Passphrases | None,
     exporting: bool,
 ) -> Parties:
-    def load(path: StrPath) -> HashBasedKey | ClassicalKey:
-        return load_key(Path(path), scheme, asker_for(Path(path), passphrase))
-
     key_option = option("--key", "keys")
     fix_sig, pubkey = (
         option("--fix-sig", "signatures"),
         option("--fix-sig-pubkey", "signature_keys"),
     )
     signers = [key for key in keys if isinstance(key, Signer)]
-    loaded = [load(key) for key in keys if not isinstance(key, Signer)]
-    owners = [load(key) for key in signature_keys]
+    paths = [key for key in keys if not isinstance(key, Signer)]
+    everyone = load_several([*paths, *signature_keys], scheme, passphrase)
+    loaded, owners = everyone[: len(paths)], everyone[len(paths) :]
     hash_based, classical = by_kind([*owners, *loaded])
     if len({key.public.hash for key in hash_based}) + len(signers) > 1:
         raise UsageError(
@@ -73,7 +72,10 @@ def sort_out(
     )
     files = [*(key.path for key in (*loaded, *owners)), *map(Path, signatures), encrypt]
     chosen = signers[0] if signers else hash_based[-1] if hash_based else None
-    return Parties(chosen, fixed.get(HashBasedKey), companions, files)
+    idle = dict.fromkeys(key.path for key in classical if not signing or key.path != signing.path)
+    reason = "an image has one classical signature" if signing else "it comes with no signature"
+    warnings = tuple(f"{path} is not used: {reason}" for path in idle)
+    return Parties(chosen, fixed.get(HashBasedKey), companions, files, warnings)
 
 
 def load_companion(

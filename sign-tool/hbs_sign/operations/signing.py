@@ -60,6 +60,7 @@ def sign(
     )
     output, sig_out, key = Path(output), optional_path(sig_out), parties.hash_based
     tuned = tuning is not None and tuning.enabled
+    use = KeyUse(tuning or DEFAULT_TUNING, passphrase, release, state, progress)
     if key is None:
         for name, is_given in (
             (_tuning_option(tuning), tuned),
@@ -68,22 +69,26 @@ def sign(
         ):
             if is_given:
                 raise UsageError(f"{name} needs a hash-based key")
-        return job.sign_classically(output, sig_out, vector_to_sign)
-
-    use = KeyUse(tuning or DEFAULT_TUNING, passphrase, release, state, progress)
-    if vector_to_sign:
+        report = job.sign_classically(output, sig_out, vector_to_sign)
+    elif vector_to_sign:
         if sig_out:
             raise UsageError(
                 f"{option('--sig-out')} cannot be used with {option('--vector-to-sign')}, "
                 "which signs nothing"
             )
-        return job.export(key.public, use.tuning.enabled, vector_to_sign, output)
-
-    signer = _choose_signer(key, parties, signer_command, optional_path(signer_cache), use)
-    result = job.sign(signer, output, sig_out)
-    report = ImageReport(output=output, key_hash=result.key_hash, digest=result.digest)
-    untunable = ("an external signer's signature cannot be tuned",) * bool(signer_command and tuned)
-    return replace(report, result=result, warnings=untunable + result.warnings)
+        report = job.export(key.public, use.tuning.enabled, vector_to_sign, output)
+    else:
+        signer = _choose_signer(key, parties, signer_command, optional_path(signer_cache), use)
+        result = job.sign(signer, output, sig_out)
+        untunable = ("an external signer's signature cannot be tuned",)
+        report = ImageReport(
+            output=output,
+            key_hash=result.key_hash,
+            digest=result.digest,
+            result=result,
+            warnings=(untunable if signer_command and tuned else ()) + result.warnings,
+        )
+    return replace(report, warnings=parties.warnings + report.warnings)
 
 
 def sign_image(

@@ -12,9 +12,11 @@ from ..image import checking, imgtool, layout
 from ..image.checking import VerifiedImage
 from ..image.firmware import read_file
 from ..keys import detached
-from ..keys.anykey import by_kind, load_key
+from ..keys.anykey import HashBasedKey, by_kind, load_several
+from ..keys.classical import ClassicalKey
 from ..keys.pubkey import load_public
-from ..support.arguments import Passphrases, StrPath, asker_for
+from ..schemes import PublicKey
+from ..support.arguments import Passphrases, StrPath
 from ..support.inputs import read_limited
 from ..support.message import Message
 from ..support.wording import option
@@ -32,10 +34,29 @@ class Verdict:
 
     #: The facts of the hash-based signature, if that was checked.
     image: VerifiedImage | None
-    signature_checked: bool
+    #: The keys whose signatures were found valid.
+    signed_by: tuple[Path, ...]
+    #: The image's signatures that no key was given for: "hash-based", "classical" or both.
+    unchecked: tuple[str, ...]
     #: What imgtool printed, if it was the only judge.
     remarks: str = ""
     warnings: tuple[str, ...] = ()
+
+    @property
+    def signature_checked(self) -> bool:
+        return bool(self.signed_by)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The keys that are trusted. Of each kind that is here, one must have signed."""
+
+    files: Sequence[HashBasedKey]
+    classical: Sequence[ClassicalKey]
+
+    @property
+    def hash_based(self) -> list[PublicKey]:
+        return [key.public for key in self.files]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,42 +73,100 @@ def verify(
     keys: Sequence[StrPath],
     image: StrPath,
     *,
+    partial: bool = False,
     scheme: str | None = None,
     passphrase: Passphrases | None = None,
 ) -> Verdict:
-    """All that the command `verify` does. Raises VerificationError."""
-    loaded = [load_key(path, scheme, asker_for(path, passphrase)) for path in map(Path, keys)]
-    hash_based, classical = by_kind(loaded)
-    key = classical[-1] if classical else None
-    if key:
+    """Check every signature of an image, or with no key only its hash. Raises VerificationError.
+
+    With `partial`, one of the two signatures of a hybrid image is enough.
+    """
+    return judge(load_keys(keys, scheme, passphrase), image, partial=partial)
+
+
+def load_keys(
+    paths: Sequence[StrPath], scheme: str | None = None, passphrase: Passphrases | None = None
+) -> Keys:
+    hash_based, classical = by_kind(load_several(paths, scheme, passphrase))
+    for key in classical:
         key.require_signing_type()
-    data, warnings = read_file(Path(image)).data, []
-    facts = (
-        checking.verify([each.public for each in hash_based], data, image) if hash_based else None
-    )
-    valid, remarks = imgtool.verify(data, key, image) if key or not facts else (True, "")
-    if not valid:
-        refusal = ImgtoolRefusal(
-            f"{image} is not valid{f' for {key.path}' if key else ''}: {remarks}"
-        )
-        refusal.remarks = "" if facts else remarks
-        raise refusal
-    with contextlib.suppress(InputError):
-        parsed, give = layout.parse_image(data), f"give its key with {option('-k', 'keys')}"
-        if parsed.has_hash_based_signature and not facts:
-            warnings.append(f"the hash-based signature was not checked; {give}")
-        if parsed.classical and facts and not key:
-            warnings.append(f"the classical signature was not checked; {give}")
+    return Keys(hash_based, classical)
+
+
+def judge(keys: Keys, image: StrPath, partial: bool = False) -> Verdict:
+    """The verdict of verify(), for keys that have been read already."""
+    data, signed_by, warnings = read_file(Path(image)).data, [], []
+    facts, remarks = None, ""
+    if keys.files:
+        facts = checking.verify(keys.hash_based, data, image)
+        signed_by += [key.path for key in keys.files if key.public.hash == facts.key_hash]
+    if keys.classical or not facts:
+        signers, remarks = _ask_imgtool(keys.classical, data, image, quiet=facts is not None)
+        signed_by += [key.path for key in signers]
+
+    present = {"hash-based": False, "classical": False}
+    with contextlib.suppress(InputError):  # imgtool reads a little more than we do
+        parsed = layout.parse_image(data)
+        present = {
+            "hash-based": parsed.has_hash_based_signature,
+            "classical": bool(parsed.classical),
+        }
+    given: dict[str, Sequence[HashBasedKey | ClassicalKey]] = {
+        "hash-based": keys.files,
+        "classical": keys.classical,
+    }
+    unchecked = [kind for kind in present if present[kind] and not given[kind]]
+    for kind in unchecked:
+        advice = f"give its key with {option('-k', 'keys')}"
+        if signed_by and not partial:
+            raise VerificationError(
+                f"{image} is a hybrid image, and its {kind} signature was not checked; {advice} too"
+            )
+        warnings.append(f"the {kind} signature was not checked; {advice}")
+    idle = [key.path for kind in given.values() for key in kind if key.path not in signed_by]
     return Verdict(
         image=facts,
-        signature_checked=bool(loaded),
+        signed_by=tuple(signed_by),
+        unchecked=tuple(unchecked),
         remarks="" if facts else remarks,
-        warnings=tuple(warnings),
+        warnings=(*warnings, *(f"{path} did not sign this image" for path in idle)),
     )
+
+
+def _ask_imgtool(
+    keys: Sequence[ClassicalKey], data: bytes, name: object, quiet: bool
+) -> tuple[list[ClassicalKey], str]:
+    """The keys that signed, and what imgtool says. With no key it checks the hash alone."""
+    signers: list[ClassicalKey] = []
+    accepted: list[str] = []
+    refused: list[str] = []
+    candidates: Sequence[ClassicalKey | None] = keys or [None]
+    for key in candidates:
+        valid, remarks = imgtool.verify(data, key, name)
+        if valid and key and not _names_key(data, key):
+            valid, remarks = False, "The image names another key than the one that signed it\n"
+        (accepted if valid else refused).append(remarks)
+        signers += [key] if valid and key else []
+    if accepted:
+        return signers, accepted[0]
+    tried = " or ".join(sorted(str(key.path) for key in keys))
+    remarks = "".join(sorted(set(refused)))
+    refusal = ImgtoolRefusal(f"{name} is not valid{tried and f' for {tried}'}: {remarks.strip()}")
+    refusal.remarks = "" if quiet else remarks
+    raise refusal
+
+
+def _names_key(data: bytes, key: ClassicalKey) -> bool:
+    """Whether the bootloader would find a hybrid image's classical key. imgtool never looks."""
+    try:
+        image = layout.parse_signed(data)
+    except InputError:
+        return True
+    return image.tlvs[1].value in (imgtool.public_key_hash(key), imgtool.public_key(key, "raw"))
 
 
 def verify_image(key: StrPath, image: StrPath, *, scheme: str | None = None) -> VerifiedImage:
-    """Check an image's hash and its hash-based signature, or raise VerificationError."""
+    """Check an image's hash and its hash-based signature alone, or raise VerificationError."""
     return checking.verify([load_public(key, scheme)], read_file(Path(image)).data, image)
 
 

@@ -129,7 +129,7 @@ def check_same_but_for_our_tlvs(ours, theirs, key):
         first, *trailer = IntelHex(str(ours)).segments()
         their_first, *their_trailer = IntelHex(str(theirs)).segments()
         assert (first[0], trailer) == (their_first[0], their_trailer)
-    ok("verify", "-k", key, ours)
+    ok("verify", "-k", key, "--partial", ours)
 
 
 @differential

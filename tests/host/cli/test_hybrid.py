@@ -28,7 +28,6 @@ def test_hybrid_needs_both_signatures(key, classical, name, tlv):
     assert [kind for kind, _ in tlvs] == [0x10, 0x01, tlv, 0x01, 0x48A0, 0x26]
     assert stock("verify", "-k", other, "two.bin").code == 0
     assert ok("verify", "-k", key, "-k", other, "two.bin").err == ""
-    assert "classical signature was not checked" in ok("verify", "-k", key, "two.bin").err
     for kept in (tlvs[:3], tlvs[:1] + tlvs[3:]):
         Path("stripped.bin").write_bytes(assemble(hashed, kept))
         fails(1, "signature", "verify", "-k", key, "-k", other, "stripped.bin")
@@ -77,8 +76,9 @@ def test_encrypted_image_decrypts_to_the_clear_one(key, classical, signing, wrap
     aes_key = unwrap(private, tlv, tlvs[-1][1], bits // 8)
     assert secret[:HEADER_SIZE] + aes_ctr(aes_key, secret[HEADER_SIZE:]) == clear != secret
     assert tlvs[0][1] == hashlib.sha256(clear).digest()
-    ok("verify", "-k", key, "clear.bin")
-    fails(1, "encrypted", "verify", "-k", key, "secret.bin")
+    both = keys if signing else keys[:2]
+    ok("verify", *both, "clear.bin")
+    fails(1, "encrypted", "verify", *both, "secret.bin")
 
 
 def test_the_trailer_has_room_for_two_256_bit_keys(key, classical, refused):
