@@ -20,6 +20,10 @@ INCLUDES = [
     f"-isystem{sysconfig.get_path('include')}",
 ]
 
+# These files reach the code that the verifier has only on a Cortex-M, or only with a hash engine.
+BACKEND_USERS = ("lms.c", "sha256.c", "slh_dsa.c", "xmss_hash.c")
+CORTEX_M4 = ["--target=thumbv7em-none-eabi", "-munaligned-access", "-ffreestanding"]
+
 
 def tracked(*patterns: str) -> list[str]:
     command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
@@ -38,6 +42,9 @@ def checks() -> list[list[str]]:
     for source in tracked("*.c"):
         if not source.startswith(NEEDS_ZEPHYR):
             commands.append(["clang-tidy", "--quiet", source, "--", "-std=c11", *INCLUDES])
+    for name in BACKEND_USERS:
+        flags = ["-std=c99", *CORTEX_M4, "-DHBS_SHA256_ENGINE", *INCLUDES]
+        commands.append(["clang-tidy", "--quiet", f"bootloader/hbs/src/{name}", "--", *flags])
     return commands
 
 
