@@ -13,6 +13,7 @@
 #include <flash_map_backend/flash_map_backend.h>
 
 #include <hbs/boot.h>
+#include <hbs/keys.h>
 
 #include "../updates/recorder.h"
 #include "bootutil_priv.h"
@@ -42,10 +43,6 @@ _Static_assert(sizeof(struct image_header) == HBS_HEADER_SIZE, "the header has c
 
 /* MCUboot's function (see rename.h): the hash, the security counter, any classical signature. */
 extern __typeof__(bootutil_img_validate) hbs_mcuboot_img_validate;
-
-/* Made by `sign-tool keytable`. */
-extern const struct hbs_key hbs_keys[];
-extern const size_t hbs_key_count;
 
 static struct hbs_permit permit;
 

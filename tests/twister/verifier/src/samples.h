@@ -6,7 +6,7 @@
 #ifndef SAMPLES_H
 #define SAMPLES_H
 
-#include <hbs/hbs.h>
+#include <hbs/keys.h>
 
 /* A signature of `message`. */
 struct sample {
@@ -18,9 +18,6 @@ struct sample {
 	const uint8_t *signature;
 	size_t size;
 };
-
-extern const struct hbs_key hbs_keys[];
-extern const size_t hbs_key_count;
 
 /* HBS_DIGEST_SIZE bytes. */
 extern const uint8_t *const message;
