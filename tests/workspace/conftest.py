@@ -1,15 +1,13 @@
 """Tests of the build system. They drive west, so they run only inside a Zephyr workspace."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.workspace.project import Project, run
+from tests.workspace.project import Project, require_workspace
 
 
 @pytest.fixture
 def project(tmp_path):
-    if not shutil.which("west") or run("west", "help", "hbs-sign", check=False).returncode:
-        pytest.skip("needs a west workspace that holds this module")
+    require_workspace()
     return Project(Path(tmp_path))

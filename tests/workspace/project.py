@@ -1,8 +1,11 @@
 """An application of a user's, and the commands that build it."""
 
 import json
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 KEY_TYPE = "lms-sha256-h5-w4"
 
@@ -13,6 +16,11 @@ def run(*command, check=True):
     )
     assert not check or result.returncode == 0, result.stdout
     return result
+
+
+def require_workspace():
+    if not shutil.which("west") or run("west", "help", "hbs-sign", check=False).returncode:
+        pytest.skip("needs a west workspace that holds this module")
 
 
 class Project:

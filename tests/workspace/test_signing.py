@@ -9,6 +9,7 @@ import yaml
 from hbs_sign.image import read_signed
 
 SECURITY_COUNTER_TLV = 0x50
+K64F_SLOT_SIZE = 384 * 1024
 APPLICATION_ONLY = ["--domain", "blink"]
 EVERY_OUTPUT = ["CONFIG_BUILD_OUTPUT_HEX=y", "CONFIG_MCUBOOT_GENERATE_CONFIRMED_IMAGE=y"]
 
@@ -68,10 +69,7 @@ def test_the_size_limit_leaves_room_for_the_longest_signature(project):
 
     # Swap using move takes a sector for the swap and one for the trailer.
     assert lms_footer == 2 * 4096 + 40 + 36 + 12 + 4 + 2348
-    assert (
-        setting(config, "CONFIG_HBS_SIGN_MAX_SIZE")
-        == setting(config, "CONFIG_FLASH_LOAD_SIZE") - 2 * 4096
-    )
+    assert setting(config, "CONFIG_HBS_SIGN_MAX_SIZE") == K64F_SLOT_SIZE - 2 * 4096
     assert setting(config, "CONFIG_ROM_END_OFFSET") - lms_footer == 7856 - 2348
 
 
