@@ -5,6 +5,7 @@ import shutil
 import pytest
 from intelhex import IntelHex
 
+from tests.support.build_folder import WEST_FILES
 from tests.support.firmware import dissect
 from tests.workspace.project import Project, require_workspace, run
 
@@ -122,3 +123,15 @@ def test_quotes_give_the_tlvs_of_a_stock_build(project):
     update = image.with_name("update.bin")
     project.sign_tool("verify", "-k", project.key, update)
     assert dissect(update.read_bytes())[0].endswith(tlvs)
+
+
+def test_the_offset_in_flash_does_not_need_the_symbol_that_mapped_partitions_lack(
+    hybrid, monkeypatch
+):
+    monkeypatch.syspath_prepend(WEST_FILES)
+    from hbs_west.builds import Image
+
+    stated = Image("blink", hybrid.build_dir / "blink").flash_offset()
+    config = hybrid.output(".config")
+    config.write_text(config.read_text().replace("CONFIG_FLASH_LOAD_OFFSET=", "# "))
+    assert Image("blink", hybrid.build_dir / "blink").flash_offset() == stated == 0x20000

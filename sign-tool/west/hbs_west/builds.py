@@ -16,7 +16,7 @@ import yaml
 
 def read_settings(path: Path) -> dict[str, str]:
     """The NAME=value lines of a .config, or the NAME:TYPE=value lines of a CMakeCache.txt."""
-    text = path.read_text(encoding="utf-8") if path.is_file() else ""
+    text = path.read_text(encoding="utf-8", errors="surrogateescape") if path.is_file() else ""
     return dict(re.findall(r'^(\w+)(?::\w+)?="?(.*?)"?$', text, re.MULTILINE))
 
 
@@ -61,8 +61,8 @@ class Image:
 
     def awaits_signing(self) -> bool:
         """The build removes signed files that are out of date, so any that exist are current."""
-        files = self.flashed_files().values()
-        return bool(self.recipe_file and files) and not any(file.is_file() for file in files)
+        files = list(self.flashed_files().values()) if self.recipe_file else []
+        return bool(files) and not any(file.is_file() for file in files)
 
     def flash_address(self) -> int:
         if address := self.config.get("CONFIG_FLASH_BASE_ADDRESS"):

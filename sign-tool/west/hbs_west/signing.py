@@ -118,7 +118,8 @@ class Signing:
         self.recipe.mark_signed()
 
     def _read(self, name: str) -> Key:
-        options = [f"--scheme={scheme}" for scheme in self.noted.scheme]
+        # The build's key says what it is, and may be of another scheme than a raw one.
+        options = [f"--scheme={scheme}" for scheme in self.noted.scheme if name != self.recipe.key]
         options += [f"--passphrase-file={file}" for file in self.noted.passphrase_file]
         return read_key(name, tuple(options))
 
