@@ -82,6 +82,11 @@ def test_the_meter_on_code_priced_by_hand():
     assert (straight.result, straight.cycles, straight.flash_cycles) == (42, 41, 41 + 5 + 10 * 2)
 
 
+def test_metering_a_conditional_load_from_flash_does_not_change_the_result():
+    elf = build(["conditional_load"], sources=[FIRMWARE / "timing.S"])
+    assert measure(elf, "conditional_load").result == 5
+
+
 @pytest.mark.parametrize("profile", ["fast", "small"])
 def test_the_meter_agrees_with_an_independent_one(profile, monkeypatch):
     path = vectors.FOLDER.parent / "tools" / "m4meter.py"

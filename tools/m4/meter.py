@@ -10,11 +10,13 @@ from pathlib import Path
 
 import capstone
 import unicorn
+from unicorn import arm_const as arm
 
 from tools.m4.machine import FLASH, Argument, Machine
 
 LINE_SIZE = 16
 PIPELINE_REFILL = 2
+EPSR_THUMB = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class _Block:
     address: int
     instructions: int
     lines: tuple[tuple[int, int], ...]
+    conditional: bool  # whether it holds an IT instruction
 
 
 def _is_single(instruction: capstone.CsInsn | None, *kinds: str) -> bool:
@@ -109,6 +112,7 @@ class _Meter:
         self._data = _LineCache(flash.data_lines)
         self._blocks: dict[tuple[int, int], _Block] = {}
         self._next_address = entry
+        self._conditional = False
         self._line = self._prefetched_at = 0
         self._last_constant = machine.symbols.get("hbs_sha256_k", -1) + 4 * 63
         self._disassembler = capstone.Cs(
@@ -127,7 +131,8 @@ class _Meter:
         pairs = zip(instructions, [None, *instructions], strict=False)
         by_line = groupby(pairs, key=lambda pair: pair[0].address // LINE_SIZE)
         lines = tuple((line, sum(_cycles(*pair) for pair in group)) for line, group in by_line)
-        return _Block(address, len(instructions), lines)
+        conditional = any(each.mnemonic.startswith("it") for each in instructions)
+        return _Block(address, len(instructions), lines, conditional)
 
     def _wait(self, cycles: int) -> None:
         self.now += cycles
@@ -141,6 +146,8 @@ class _Meter:
         self.runs[block] += 1
         if address != self._next_address:
             self.now += PIPELINE_REFILL
+            self._conditional = False
+        self._conditional |= block.conditional
         self._next_address = address + size
         in_flash = address in FLASH
         for line, cycles in block.lines:
@@ -157,7 +164,11 @@ class _Meter:
                 self._wait(self._prefetched_at - self.now)
         self._prefetched_at = self.now + 1 + self._flash.wait_states
 
-    def _read_flash(self, _cpu: unicorn.Uc, _access: int, address: int, *_: object) -> None:
+    def _read_flash(self, cpu: unicorn.Uc, _access: int, address: int, *_: object) -> None:
+        if self._conditional:
+            # For a hook, Unicorn 2.1 stores the state of an IT block and then forgets to clear it,
+            # so that the next basic block would run under the old condition.
+            cpu.reg_write(arm.UC_ARM_REG_EPSR, EPSR_THUMB)
         # Only the last round of a block reads the last round constant.
         self.sha256_blocks += address == self._last_constant
         if self._data.misses(address // LINE_SIZE):

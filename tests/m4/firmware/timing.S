@@ -33,3 +33,20 @@ straight:
 	add.w r0, r0, #1
 	.endr
 	bx lr
+
+/* Returns 5, unless the emulator carries the IT block's condition on past the branch. */
+	.balign 16
+	.global conditional_load
+	.type conditional_load, %function
+conditional_load:
+	adr r1, 2f
+	cmp r1, #0
+	ite ne
+	ldrne r0, [r1]
+	moveq r0, #0
+	b 1f
+	.balign 4
+2:	.word 3
+1:	adds r0, #1
+	adds r0, #1
+	bx lr
