@@ -30,12 +30,6 @@ HBS_INLINE unsigned int layers_of(const struct hbs_xmss_set *set)
 	return (HBS_XMSSMT_SUITES) != 0 ? set->d : 1;
 }
 
-/* The bytes of a signature's index (4.1.8, 4.2.3). */
-HBS_INLINE size_t index_size(const struct hbs_xmss_set *set)
-{
-	return layers_of(set) == 1 ? 4 : (set->h + 7U) / 8;
-}
-
 /* Read the index and the randomiser, and hash the message into `digest` (Algorithm 14). */
 HBS_OWN_FRAME static uint64_t digest_message(struct hbs_check *check,
 					     const struct hbs_xmss_set *set, const uint8_t *root,
@@ -47,7 +41,7 @@ HBS_OWN_FRAME static uint64_t digest_message(struct hbs_check *check,
 	struct hbs_hash hash;
 
 	hbs_zero(index_bytes, n);
-	hbs_read(check, index_bytes + n - index_size(set), index_size(set));
+	hbs_read(check, index_bytes + n - set->index_size, set->index_size);
 	hbs_read(check, buffer, n);
 	hbs_xmss_start(&hash, set->suite, HBS_XMSS_H_MSG, buffer);
 	hbs_hash_update(&hash, root, n);

@@ -14,8 +14,9 @@
 struct hbs_xmss_set {
 	uint16_t oid;
 	uint16_t suite;
-	uint8_t h; /* the height of all layers together */
-	uint8_t d; /* the number of layers, which is 1 for XMSS and never for XMSS^MT */
+	uint8_t h;          /* the height of all layers together */
+	uint8_t d;          /* the number of layers, which is 1 for XMSS and never for XMSS^MT */
+	uint8_t index_size; /* in a signature: 4 bytes for XMSS, and ceil(h / 8) for XMSS^MT */
 };
 
 /* The set of a key. NULL if the key is malformed or its set is not built in. */

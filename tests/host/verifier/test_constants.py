@@ -77,7 +77,7 @@ def test_each_xmss_row_is_the_set_that_it_names():
     for name, code, suite, shape in table:
         key_type = parse_type(re.sub("[_/]", "-", name.lower()))
         assert (code, suite) == (key_type.code, suite_of(key_type)), name
-        assert shape == [key_type.height, key_type.depth], name
+        assert shape == [key_type.height, key_type.depth, key_type.index_size], name
 
 
 def test_each_slh_dsa_row_gives_the_size_of_its_signatures():
