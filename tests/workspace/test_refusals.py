@@ -90,7 +90,7 @@ def test_serial_recovery_with_encryption(project, board, reason):
     assert reason in refusal(project, board=board)
 
 
-@pytest.mark.parametrize("board", ["nucleo_h743zi", "nucleo_f429zi"])
+@pytest.mark.parametrize("board", ["nucleo_h743zi", "nucleo_f429zi", "nucleo_f756zg"])
 def test_stock_slots_that_no_image_fits(project, board):
     project.keygen()
     stock = "SB_CONFIG_BOOT_HBS_BOARD_PARTITIONS=n", "SB_CONFIG_MCUBOOT_MODE_SWAP_USING_MOVE=y"
@@ -107,6 +107,16 @@ def test_slots_that_cannot_be_swapped(project):
     assert "could never update slot0_partition" in refusal(project, "--", setting)
     allow = "-Dmcuboot_CONFIG_BOOT_HBS_ALLOW_NO_UPDATES=y"
     project.build("--sysbuild", "--cmake-only", "--", setting, allow)
+
+
+def test_a_bootloader_that_wants_the_slot_in_the_header(project):
+    if "CHECK_HEADER_LOAD_ADDRESS" not in (mcuboot_folder() / "boot/zephyr/Kconfig").read_text():
+        pytest.skip("this MCUboot has no such option")
+    project.keygen()
+    project.use_key(project.key)
+    project.write("sysbuild/mcuboot.conf", "CONFIG_MCUBOOT_CHECK_HEADER_LOAD_ADDRESS=y")
+    project.build("--sysbuild", "--cmake-only")
+    assert "\n--rom-fixed\n131072\n" in project.output("hbs-sign.recipe").read_text()
 
 
 def test_an_mcuboot_from_the_future(project, tmp_path):

@@ -75,16 +75,22 @@ endfunction()
 
 # Put in <output> the size of a sector of these partitions, or 1 if nothing says.
 function(hbs_sector_size output)
+  # The sectors of these chips differ, so Zephyr states no size. The small ones together are as
+  # long as one of the rest. An STM32F7 in dual-bank mode needs an erase-block-size of its own.
   set(unstated 1)
-  if(CONFIG_SOC_SERIES_STM32F2X OR CONFIG_SOC_SERIES_STM32F4X)
-    # Their sectors differ, so Zephyr states no size. Past the first 128 KiB, all are that long.
-    dt_nodelabel(path NODELABEL ${ARGV1} REQUIRED)
-    dt_prop(offset PATH "${path}" PROPERTY "reg" INDEX 0 REQUIRED)
-    hbs_partition_size(size ${ARGV1})
-    math(EXPR end "${offset} + ${size}")
-    if(end GREATER 131072)
-      set(unstated 131072)
-    endif()
+  if(CONFIG_SOC_SERIES_STM32F7X AND CONFIG_FLASH_SIZE GREATER 512)
+    set(unstated 262144)
+  elseif(CONFIG_SOC_SERIES_STM32F2X OR CONFIG_SOC_SERIES_STM32F4X OR CONFIG_SOC_SERIES_STM32F7X)
+    set(unstated 131072)
+  endif()
+  dt_nodelabel(path NODELABEL ${ARGV1} REQUIRED)
+  dt_prop(offset PATH "${path}" PROPERTY "reg" INDEX 0 REQUIRED)
+  dt_chosen(internal PROPERTY "zephyr,flash")
+  string(FIND "${path}" "${internal}/" position)
+  hbs_partition_size(size ${ARGV1})
+  math(EXPR end "${offset} + ${size}")
+  if(NOT position EQUAL 0 OR end LESS_EQUAL unstated)
+    set(unstated 1)
   endif()
   hbs_flash_property(sector erase-block-size ${unstated} ${ARGN})
   if(CONFIG_MCUBOOT_LOGICAL_SECTOR_SIZE)
@@ -108,12 +114,29 @@ function(hbs_max_sectors output)
   endif()
 endfunction()
 
+# Put in <output> the MODE of hbs_size_limit().
+function(hbs_upgrade_mode output)
+  set(mode plain)
+  if(CONFIG_SINGLE_APPLICATION_SLOT OR CONFIG_SINGLE_APPLICATION_SLOT_RAM_LOAD)
+    # Some versions leave a swap mode selected beside these.
+  elseif(CONFIG_BOOT_SWAP_USING_SCRATCH)
+    set(mode scratch)
+  elseif(CONFIG_BOOT_SWAP_USING_MOVE)
+    set(mode move)
+  elseif(CONFIG_BOOT_SWAP_USING_OFFSET)
+    set(mode offset)
+  elseif(CONFIG_BOOT_UPGRADE_ONLY)
+    set(mode overwrite)
+  endif()
+  set(${output} ${mode} PARENT_SCOPE)
+endfunction()
+
 # Put in <output> the longest signed image that MCUboot takes as image number <image>.
 function(hbs_image_limit output image tlvs)
   math(EXPR primary "2 * ${image}")
   math(EXPR secondary "${primary} + 1")
-  if(CONFIG_SINGLE_APPLICATION_SLOT OR CONFIG_SINGLE_APPLICATION_SLOT_RAM_LOAD
-     OR CONFIG_BOOT_FIRMWARE_LOADER)
+  hbs_upgrade_mode(mode)
+  if(mode STREQUAL "plain")
     set(secondary ${primary})
   endif()
   set(slots slot${primary}_partition slot${secondary}_partition)
@@ -130,16 +153,12 @@ function(hbs_image_limit output image tlvs)
     endif()
   endforeach()
 
-  set(mode plain)
   set(fields 4)
   set(scratch 0)
-  if(CONFIG_BOOT_SWAP_USING_SCRATCH)
-    set(mode scratch)
+  hbs_mcuboot_has(lenient "/bootutil/src/swap_${mode}[.]c" "num_usable_sectors")
+  if(mode STREQUAL "scratch")
     hbs_partition_size(scratch scratch_partition)
-  elseif(CONFIG_BOOT_SWAP_USING_MOVE)
-    set(mode move)
-  elseif(CONFIG_BOOT_SWAP_USING_OFFSET)
-    set(mode offset)
+  elseif(mode STREQUAL "offset")
     # Until MCUboot kept the size of the TLVs in the trailer, it swapped only up to one sector past
     # the hashed bytes. A longer TLV area was validated and then cut off, and nothing could boot.
     hbs_mcuboot_has(swaps_tlvs "/bootutil/src/swap_misc[.]c" "boot_write_unprotected_tlv_sizes")
@@ -152,7 +171,7 @@ function(hbs_image_limit output image tlvs)
       )
     endif()
   endif()
-  if(sector EQUAL 1 AND NOT mode STREQUAL "plain")
+  if(sector EQUAL 1 AND mode MATCHES "move|offset|scratch")
     message(WARNING "mcuboot-hbs: the flash of slot${primary}_partition has no erase-block-size in "
       "the devicetree, so an image that is too long to swap may be signed."
     )
@@ -160,7 +179,7 @@ function(hbs_image_limit output image tlvs)
 
   hbs_size_limit(limit obstacle MODE ${mode} PRIMARY ${primary_size} SECONDARY ${secondary_size}
     SCRATCH ${scratch} SECTOR ${sector} MAX_SECTORS ${max_sectors} WRITE ${write} ALIGN ${align}
-    FIELDS ${fields} KEY ${key}
+    FIELDS ${fields} KEY ${key} LENIENT ${lenient}
   )
   if(limit LESS_EQUAL tlvs)
     message(FATAL_ERROR "mcuboot-hbs: no image fits slot${primary}_partition. Of its "

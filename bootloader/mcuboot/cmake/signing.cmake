@@ -113,7 +113,7 @@ function(hbs_signing_tasks)
     string(APPEND ours "\n--max-size\n${limit}\n--max-sectors\n1")
   endif()
   if(CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP OR CONFIG_MCUBOOT_BOOTLOADER_MODE_DIRECT_XIP_WITH_REVERT
-     OR CONFIG_MCUBOOT_BOOTLOADER_MODE_FIRMWARE_UPDATER)
+     OR CONFIG_MCUBOOT_BOOTLOADER_MODE_FIRMWARE_UPDATER OR CONFIG_HBS_SIGN_FOR_SLOT)
     # In these modes either slot can run, so the bootloader wants each image signed for the offset
     # of its own. Where the script has this option too, it may hold an address.
     hbs_code_partition_offset(offset)

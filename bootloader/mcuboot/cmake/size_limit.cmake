@@ -26,7 +26,7 @@ endfunction()
 # Put in <limit> the most bytes that a signed image can have, which may be negative. Put in
 # <obstacle> what keeps MCUboot from installing any update, or nothing.
 #
-# MODE         move, offset, scratch, or plain for every mode that does not swap
+# MODE         move, offset, scratch, overwrite, or plain where an image stays in its slot
 # PRIMARY, SECONDARY, SCRATCH   the sizes of the partitions
 # SECTOR       the size of a sector; 1 if it is not known
 # MAX_SECTORS  the sectors of a slot that MCUboot is built for
@@ -34,9 +34,10 @@ endfunction()
 # ALIGN        the size of a field of the trailer
 # FIELDS       the number of those fields
 # KEY          the size of each of the two encryption keys in the trailer, or 0
+# LENIENT      true if MCUboot also swaps with a primary slot that is longer by its trailer
 function(hbs_size_limit limit_output obstacle_output)
   set(numbers PRIMARY SECONDARY SCRATCH SECTOR MAX_SECTORS WRITE ALIGN FIELDS KEY)
-  cmake_parse_arguments(ARG "" "MODE;${numbers}" "" ${ARGN})
+  cmake_parse_arguments(ARG "" "MODE;LENIENT;${numbers}" "" ${ARGN})
 
   set(magic 16)
   hbs_round_up(magic ${ARG_ALIGN})
@@ -53,7 +54,12 @@ function(hbs_size_limit limit_output obstacle_output)
 
   set(obstacle "")
   if(ARG_MODE STREQUAL "plain")
+    math(EXPR limit "${ARG_PRIMARY} - ${info}")
+  elseif(ARG_MODE STREQUAL "overwrite")
     math(EXPR limit "${slot} - ${info}")
+    if(NOT surplus EQUAL 0)
+      set(obstacle "overwrite-only needs two slots of one size")
+    endif()
   elseif(ARG_MODE STREQUAL "scratch")
     # The sector in which the trailer starts passes through the scratch area, which has a trailer
     # of its own.
@@ -73,14 +79,17 @@ function(hbs_size_limit limit_output obstacle_output)
     hbs_round_up(trailer ${ARG_SECTOR})
     if(ARG_MODE STREQUAL "move")
       set(longer primary)
+      math(EXPR rest "${surplus} - ${trailer} - 2 * ${ARG_SECTOR}")
       hbs_smaller(slot "${ARG_PRIMARY} - ${ARG_SECTOR}" ${ARG_SECONDARY})
     else()
       set(longer secondary)
+      hbs_smaller(rest 0 "${surplus} - ${trailer} + ${ARG_SECTOR}")
       math(EXPR surplus "0 - ${surplus}")
       hbs_smaller(slot ${ARG_PRIMARY} "${ARG_SECONDARY} - ${ARG_SECTOR}")
     endif()
     math(EXPR limit "${slot} - ${trailer}")
-    if(ARG_SECTOR GREATER 1 AND NOT surplus EQUAL 0 AND NOT surplus EQUAL ARG_SECTOR)
+    if(ARG_SECTOR GREATER 1 AND NOT surplus EQUAL 0 AND NOT surplus EQUAL ARG_SECTOR
+       AND NOT (ARG_LENIENT AND rest EQUAL 0))
       set(obstacle "swap using ${ARG_MODE} needs equal slots, or a ${longer} one that is one sector longer")
     endif()
   endif()

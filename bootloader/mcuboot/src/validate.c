@@ -129,6 +129,11 @@ fih_ret bootutil_img_validate(struct boot_loader_state *state, struct image_head
 	}
 
 	FIH_CALL(judge, fih_rc, &candidate, image, fap);
+
+	/* Tested again, so that one skipped store above cannot drop the classical signature. */
+	if (FIH_NOT_EQ(mcuboot_rc, FIH_SUCCESS)) {
+		FIH_SET(fih_rc, FIH_FAILURE);
+	}
 	FIH_RET(fih_rc);
 }
 

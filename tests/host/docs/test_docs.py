@@ -69,9 +69,9 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize(("folder", "prefix"), [("", "CONFIG_"), ("sysbuild", "SB_CONFIG_")])
-def test_every_kconfig_symbol_is_documented(folder, prefix):
+def test_every_kconfig_symbol_with_a_prompt_is_documented(folder, prefix):
     kconfig = text(ROOT / "bootloader/mcuboot" / folder / "Kconfig")
-    symbols = re.findall(r"^config (\w*HBS\w*)$", kconfig, re.MULTILINE)
+    symbols = re.findall(r'^config (\w*HBS\w*)\n\t\w+ "', kconfig, re.MULTILINE)
     reference = text(ROOT / "docs/kconfig.md")
     assert symbols
     assert [symbol for symbol in symbols if f"`{prefix}{symbol}`" not in reference] == []

@@ -42,7 +42,8 @@ def size_limit(tmp_path):
         ("offset", 384, 384, LARGE_SECTORS, 128 * KIB),
         ("scratch", 384, 384, SMALL_SECTORS, 384 * KIB - 48 - 96 * 3 * 8),
         ("scratch", 384, 384, LARGE_SECTORS, 384 * KIB - 48 - 3 * 3 * 4),
-        ("plain", 384, 256, SMALL_SECTORS, 256 * KIB - 48),
+        ("overwrite", 384, 384, SMALL_SECTORS, 384 * KIB - 48),
+        ("plain", 384, 256, SMALL_SECTORS, 384 * KIB - 48),
     ],
 )
 def test_limit(size_limit, mode, primary, secondary, flash, limit):
@@ -79,6 +80,10 @@ def test_the_scratch_trailer_needs_room_in_the_last_sector_of_the_image(size_lim
         ("move", 380, 384, {}, "a primary one that is one sector longer"),
         ("move", 384, 376, {}, "a primary one that is one sector longer"),
         ("offset", 384, 380, {}, "a secondary one that is one sector longer"),
+        ("overwrite", 384, 380, {}, "two slots of one size"),
+        ("overwrite", 384, 384, {"MAX_SECTORS": 95}, "a slot has 96 sectors"),
+        ("move", 384, 376, {"LENIENT": "ON"}, "one sector longer"),
+        ("offset", 376, 384, {"LENIENT": "ON"}, "one sector longer"),
         ("scratch", 384, 380, {}, "two slots of one size"),
         ("scratch", 384, 384, {"SCRATCH": 2 * KIB}, "smaller than a sector"),
         ("move", 384, 384, {"MAX_SECTORS": 95}, "a slot has 96 sectors"),
@@ -86,3 +91,9 @@ def test_the_scratch_trailer_needs_room_in_the_last_sector_of_the_image(size_lim
 )
 def test_slots_that_cannot_be_swapped(size_limit, mode, primary, secondary, changes, obstacle):
     assert obstacle in size_limit(mode, primary, secondary, SMALL_SECTORS, **changes)[1]
+
+
+@pytest.mark.parametrize(("mode", "secondary"), [("move", 372), ("offset", 376)])
+def test_a_longer_primary_slot_that_only_older_versions_swap(size_limit, mode, secondary):
+    assert size_limit(mode, 384, secondary, SMALL_SECTORS, LENIENT="ON")[1] == ""
+    assert size_limit(mode, 384, secondary, SMALL_SECTORS)[1] != ""
