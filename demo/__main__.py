@@ -14,7 +14,7 @@ from typing import Any
 from hbs_sign.image import read_signed
 from hbs_sign.image.firmware import read_file
 from hbs_sign.image.vector_table import find_vector_table
-from hbs_sign.keys.pubkey import load_public
+from hbs_sign.keys.anykey import load_public
 from hbs_sign.schemes.verifier import Result
 from tools.m4.build import image_elf
 from tools.m4.machine import Machine

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..support.inputs import KIB, MIB, as_text, read_limited
-from ..support.outputs import holds_private_key
+from ..support.key_material import holds_private_key
 from .ihex import read_hex
 
 SIZE_LIMIT = 64 * MIB
@@ -42,8 +42,8 @@ def read_file(path: Path, room: int | None = None) -> Firmware:
 def read_firmware(path: Path, slot_size: int, *, bootable: bool = True) -> Firmware:
     """Read an input to `sign`. What is not to be booted may be in any format."""
     firmware = read_file(path, slot_size)
-    if holds_private_key(path):
-        raise InputError(f"{path} is a private key, not firmware")
+    if holds_private_key(firmware.data):
+        raise InputError(f"{path} holds a private key, not firmware")
     if bootable and (mistake := _mistake(firmware.data[:KIB])):
         raise InputError(f"{path} {mistake}")
     if slot_size and len(firmware.data) > slot_size:

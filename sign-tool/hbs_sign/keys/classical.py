@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import KeyFileError
+from ..errors import InputError, KeyFileError
 from ..support.arguments import AskPassphrase
-from ..support.inputs import as_text, read_limited
+from ..support.inputs import as_text, read_limited, unspell
+from ..support.key_material import holds_private_key
 from ..support.wording import option
-from . import pubkey
 from .detached import unarmour
 
 CLASSICAL_TYPES = ("rsa-2048", "rsa-3072", "ecdsa-p256", "ecdsa-p384", "ed25519", "x25519")
 
 _CURVES = {"secp256r1": "ecdsa-p256", "secp384r1": "ecdsa-p384"}
+
+
+class WrongPassphraseError(Exception):
+    """Or else the key opened, and is of an algorithm that `cryptography` does not know."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,10 @@ class ClassicalKey:
         """A signature made elsewhere. Tokens give ECDSA as two bare numbers; an image has DER."""
         from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 
-        signature = unarmour(read_limited(path), path)
+        data = read_limited(path)
+        if holds_private_key(data):  # imgtool would put it in the image unread
+            raise InputError(f"{path} is a private key, not a signature")
+        signature = unarmour(data, path)
         if self.algorithm == "ecdsa" and len(signature) * 4 == self.key.curve.key_size:
             half = len(signature) // 2
             r, s = (int.from_bytes(part, "big") for part in (signature[:half], signature[half:]))
@@ -81,7 +88,7 @@ def _load(path: Path, data: bytes, passphrase: AskPassphrase | None) -> Any:
         load_private = serialization.load_pem_private_key
         load_public = serialization.load_pem_public_key
     else:
-        data = pubkey.unspell(data)
+        data = unspell(data)
         load_private = serialization.load_der_private_key
         load_public = serialization.load_der_public_key
     try:
@@ -97,4 +104,4 @@ def _load(path: Path, data: bytes, passphrase: AskPassphrase | None) -> Any:
     try:
         return load_private(data, passphrase())
     except (ValueError, UnsupportedAlgorithm):
-        raise KeyFileError(f"the passphrase for {path} is wrong") from None
+        raise WrongPassphraseError from None

@@ -136,7 +136,9 @@ def read_key(path: str | os.PathLike[str]) -> KeyFile:
         raise KeyFileError(f"{path} is an export, not a key; see {way}")
     text = as_text(read_limited(path, error=KeyFileError))
     if kind != FORMAT.kind:
-        raise KeyFileError(f"{path} is not a hash-based private key, which this needs")
+        raise KeyFileError(
+            f"{path} is not a hash-based private key made by sign-tool, which this needs"
+        )
     return KeyFile.from_json(FORMAT.decode(text, path), path)
 
 

@@ -3,34 +3,18 @@
 from __future__ import annotations
 
 import base64
-import os
 import re
-from pathlib import Path
 
 from ..errors import KeyFileError, SignToolError
 from ..schemes import PublicKey
-from ..schemes.registry import SCHEMES
-from ..support.inputs import as_text, decode_base64, decode_digits, pem_blocks, read_limited
-from . import keyfile
+from ..schemes.registry import BY_FAMILY, BY_OID, SCHEMES, parse_type, types_of_key
+from ..support.inputs import as_text, decode_base64, pem_blocks, unspell
 
 ENCODINGS = ("lang-c", "lang-rust", "pem", "der", "raw")
 
+# A PEM block that holds the raw key, as MCUboot's proposed LMS support writes it.
+_RAW_LABEL = re.compile(r"(?:\w+ )?(LMS|HSS|XMSS(?:-?MT)?) PUBLIC KEY")
 _TYPE_LINE = re.compile(r"^[ \t/*]*Type: *([\w+?/-]+)", re.MULTILINE | re.ASCII)
-_ARRAY = re.compile(r"=\s*(?:\{|&\[)([\s,0-9a-fA-FxX]+)[\]}]")
-
-
-def load_public(path: str | os.PathLike[str], scheme: str | None = None) -> PublicKey:
-    """Read the public key from a private key file, which needs no passphrase, or a public one.
-
-    `scheme` is a family or a full type name, for a raw key that does not tell by itself.
-    """
-    path = Path(path)
-    if keyfile.is_key_file(path):
-        return keyfile.read_public(path)
-    key = decode_public(read_limited(path, error=KeyFileError), path, scheme)
-    if key is None:
-        raise KeyFileError(f"{path} is not a hash-based key")
-    return key
 
 
 def decode_public(data: bytes, path: object, scheme: str | None = None) -> PublicKey | None:
@@ -41,45 +25,69 @@ def decode_public(data: bytes, path: object, scheme: str | None = None) -> Publi
         raise KeyFileError(f"cannot use {path} as a key: {error}") from None
 
 
-def unspell(data: bytes) -> bytes:
-    """The bytes that a C or Rust array, hexadecimal or base64 spells; else `data` itself."""
-    text = as_text(data)
-    if array := _ARRAY.search(text):
-        return bytes.fromhex(re.sub(r"0[xX]|,", " ", array[1]))
-    return decode_digits(text) or data
+def contradicts(scheme: str, key: PublicKey) -> bool:
+    """Whether a family or a type, as the user named it, rules out this key."""
+    key_type = key.unframed().type
+    if family := BY_FAMILY.get(scheme.strip().lower().replace("^", "")):
+        return family.family != key_type.family and key_type.oid not in family.oids()
+    named = parse_type(scheme).simplest
+    known = zip(named.known_levels, key_type.known_levels, strict=False)
+    shapes = {(each.family, each.hash, each.depth) for each in (named, key_type)}
+    return len(shapes) > 1 or any(one != other for one, other in known)
 
 
 def _decode(data: bytes, scheme: str | None) -> PublicKey | None:
-    from ..support import asn1  # signing with a key file never needs it, and must start quickly
+    from ..support import asn1  # signing with a key file never needs these, and must start quickly
+    from . import foreign
 
     text = as_text(data)
     if not text.strip():
         raise ValueError("it is empty")
     blocks = pem_blocks(text)
-    if any("PRIVATE" in label for label, _ in blocks):
+    if any("PRIVATE" in label for label, _ in blocks) or foreign.describe(data):
         return None
     if len(blocks) > 1:
         raise ValueError("it holds more than one PEM block")
-    binary = decode_base64(blocks[0][1]) if blocks else unspell(data)
+    label, binary = (blocks[0][0], decode_base64(blocks[0][1])) if blocks else ("", unspell(data))
     if stated := _TYPE_LINE.search(text):
         scheme = stated[1]
-    named = (scheme or "").lower()
-    if (info := asn1.public_key_info(binary)) and (algorithm := _algorithms().get(info.oid)):
-        key = PublicKey.from_raw(info.key, algorithm)
-        if not key.type.named_by_key and named.startswith(f"{algorithm}-"):
-            return PublicKey.from_raw(info.key, scheme)
-        return key.unframed()
-    if blocks or _is_structure(binary):
+    if (info := asn1.public_key_info(binary)) and info.oid in BY_OID:
+        return _certified(BY_OID[info.oid], _unwrapped(info.key), scheme)
+    labelled = _RAW_LABEL.fullmatch(label)
+    if (label and not labelled) or _is_structure(binary):
         return None
+    binary = _unwrapped(binary)
+    coded = any(key_type.public_key_header for key_type in types_of_key(binary))
+    if not (coded or stated) and (private := foreign.bare_private_key(binary)):
+        raise ValueError(f"it is {private}")
+    if labelled and not scheme and labelled[1].startswith("XMSS"):  # the bytes could be either
+        scheme = labelled[1].replace("-", "")
     for each in SCHEMES:
-        if named.startswith(each.family):
+        if (scheme or "").lower().startswith(each.family):
             binary = binary.removeprefix(each.key_frame)
     key = PublicKey.from_raw(binary, scheme)
     return key if scheme else key.unframed()
 
 
-def _algorithms() -> dict[str, str]:
-    return {oid: name for scheme in SCHEMES for oid, name in scheme.oids().items()}
+def _certified(algorithm: str, raw: bytes, scheme: str | None) -> PublicKey:
+    """The key in a SubjectPublicKeyInfo. `scheme` may add what the OID leaves open."""
+    # Some tools leave the frame off a key that goes under another scheme's OID.
+    for found in types_of_key(raw):
+        if found.key_frame and BY_OID[found.oid] == algorithm:
+            return PublicKey(found, raw)
+    key = PublicKey.from_raw(raw, algorithm)
+    is_type = (scheme or "").lower().startswith(f"{algorithm}-")
+    if scheme and is_type and not key.type.named_by_key and not contradicts(scheme, key):
+        return PublicKey.from_raw(raw, scheme)
+    return key.unframed()
+
+
+def _unwrapped(raw: bytes) -> bytes:
+    """Botan, older Bouncy Castle and some HSMs put the key in an OCTET STRING."""
+    from ..support import asn1
+
+    inner = asn1.octet_string(raw)
+    return inner if inner and types_of_key(inner) else raw
 
 
 def _is_structure(binary: bytes) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import KeyFileError, UsageError
 from ..support.document import Fields, Hex, validated
+from ..support.passphrases import near_miss
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -66,12 +67,20 @@ class Secret:
         if passphrase is None:
             raise KeyFileError("the key is encrypted, and no passphrase was given")
 
+        secret = self._decrypt(passphrase, context)
+        if secret is None:
+            hint = near_miss(passphrase, lambda other: self._decrypt(other, context) is not None)
+            raise KeyFileError(f"the passphrase is wrong{hint or ', or the key file was edited'}")
+        return secret
+
+    def _decrypt(self, passphrase: bytes, context: bytes) -> bytes | None:
         from cryptography.exceptions import InvalidTag
 
+        assert self.stretching
         try:
             return self.stretching.cipher(passphrase).decrypt(_NONCE, self.data, context)
         except InvalidTag:
-            raise KeyFileError("the passphrase is wrong, or the key file was edited") from None
+            return None
 
     def to_json(self) -> Fields:
         stretching = self.stretching

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ..errors import AuditError, InputError, UsageError, VerificationError
 from ..image import read_signed
+from ..keys.anykey import load_public
 from ..keys.keyfile import is_key_file, log_key_of, read_key
-from ..keys.pubkey import load_public
 from ..ledger.log import open_logs
 from ..ledger.records import Event, Record
 from ..ledger.signatures import signature_of, upper_leaves

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import UsageError
+from ..errors import InputError, UsageError
 from ..image import imgtool
 from ..image.companions import Companions
 from ..image.draft import Draft
@@ -20,6 +20,7 @@ from ..keys.result import SignResult
 from ..schemes import PublicKey, verifier
 from ..signers.signer import Signer, blank_signature
 from ..support.files import write_atomically
+from ..support.key_material import holds_private_key
 from ..support.message import Message
 from ..support.outputs import check_output, key_paths
 from ..support.wording import option
@@ -123,4 +124,7 @@ class ImageJob:
         return Draft(firmware, self.options, public, self.companions, clear=clear)
 
     def _read(self, room: int) -> Firmware:
+        for tag, value in self.options.custom_tlvs.items():
+            if holds_private_key(value):
+                raise InputError(f"the custom TLV {tag:#x} holds a private key, and is not secret")
         return read_firmware(self.source, room, bootable=not self.options.non_bootable)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError, UsageError, VerificationError
 from ..image import SignedImage, checking, layout, read_signed
 from ..image.firmware import read_file
-from ..keys.pubkey import load_public
+from ..keys.anykey import load_public
 from ..planning import DEFAULT_BOARD, PROFILES, Target, verify_cost
 from ..schemes import PublicKey, types_of_signature
 from ..support.arguments import StrPath

@@ -12,7 +12,7 @@ from ..errors import KeyFileError, OutputError, UsageError
 from ..image import imgtool
 from ..image.layout import TLV_OVERHEAD, usable_type
 from ..keys import pubkey
-from ..keys.anykey import HashBasedKey, load_key
+from ..keys.anykey import HashBasedKey, load_key, load_public
 from ..keys.classical import CLASSICAL_TYPES, ClassicalKey
 from ..keys.keytable import render_config, render_table
 from ..schemes import DEFAULT_TYPE, Progress
@@ -189,7 +189,7 @@ def export_private_key(
 
 def write_key_table(keys: Sequence[StrPath], out_dir: StrPath) -> KeyTable:
     """Write a bootloader's trusted keys as hbs_keys.c and hbs_user_config.h."""
-    table, folder = [pubkey.load_public(key) for key in keys], Path(out_dir)
+    table, folder = [load_public(key) for key in keys], Path(out_dir)
     if len({key.hash for key in table}) < len(table):
         raise UsageError("the same key is named twice")
     for path, key in zip(keys, table, strict=True):

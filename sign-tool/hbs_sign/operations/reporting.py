@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UsageError
+from ..keys.anykey import load_public
 from ..keys.keyfile import is_key_file, read_key
-from ..keys.pubkey import load_public
 from ..ledger import transactions
 from ..ledger.log import LogLine, lines, open_logs
 from ..ledger.openkey import OpenKey

@@ -12,9 +12,8 @@ from ..image import checking, imgtool, layout
 from ..image.checking import VerifiedImage
 from ..image.firmware import read_file
 from ..keys import detached
-from ..keys.anykey import HashBasedKey, by_kind, load_several
+from ..keys.anykey import HashBasedKey, by_kind, load_public, load_several
 from ..keys.classical import ClassicalKey
-from ..keys.pubkey import load_public
 from ..schemes import PublicKey
 from ..support.arguments import Passphrases, StrPath
 from ..support.inputs import read_limited

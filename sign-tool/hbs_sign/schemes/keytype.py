@@ -284,6 +284,10 @@ class StatelessType(KeyType):
     def public_key(self, secret: bytes) -> bytes: ...
 
     @abstractmethod
+    def split_private(self, private: bytes) -> tuple[bytes, bytes] | None:
+        """The secret and the raw public key in the standard's private key, if it has that size."""
+
+    @abstractmethod
     def sign(
         self, public: PublicKey, secret: bytes, message: Message, progress: Progress
     ) -> Signature: ...

@@ -15,6 +15,8 @@ SCHEMES: tuple[type[KeyType], ...] = (LmsType, HssType, XmssType, XmssMtType, Sl
 
 BY_FAMILY = {scheme.family: scheme for scheme in SCHEMES}
 BY_TLV = {scheme.scheme: scheme for scheme in SCHEMES}
+#: The family or the type that each OID names.
+BY_OID = {oid: name for scheme in SCHEMES for oid, name in scheme.oids().items()}
 
 _EXAMPLES = "lms-sha256-h15-w4, xmss-sha2-10-256, xmssmt-sha2-20-2-256 or slh-dsa-sha2-128s"
 

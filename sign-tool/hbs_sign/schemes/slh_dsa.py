@@ -96,6 +96,11 @@ class SlhDsaType(StatelessType):
         top = addressed_trees(TreeKind.SLH, self, secret, 0)[0]
         return top.public_seed + _open((top, 0)).root
 
+    def split_private(self, private: bytes) -> tuple[bytes, bytes] | None:
+        """FIPS 205, figure 15: SK.seed, SK.prf, PK.seed and PK.root."""
+        n = self.n
+        return (private[: 3 * n], private[2 * n :]) if len(private) == 4 * n else None
+
     def sign(
         self, public: PublicKey, secret: bytes, message: Message, progress: Progress
     ) -> Signature:

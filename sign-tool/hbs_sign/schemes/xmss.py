@@ -42,8 +42,12 @@ class XmssType(StatefulType):
     tree_kind = TreeKind.XMSS
     #: The total height and the layers of each set, in the order of the type codes.
     shapes: ClassVar[tuple[tuple[int, int], ...]] = ((10, 1), (16, 1), (20, 1))
-    #: RFC 9802's OID comes first.
-    known_oids: ClassVar[tuple[str, ...]] = ("1.3.6.1.5.5.7.6.34",)
+    #: RFC 9802's OID; its draft's, which Botan and Bouncy Castle wrote; Botan's before 2.13.
+    known_oids: ClassVar[tuple[str, ...]] = (
+        "1.3.6.1.5.5.7.6.34",
+        "0.4.0.127.0.15.1.1.13.0",
+        "1.3.6.1.4.1.25258.1.8",
+    )
 
     code: int
 
@@ -131,7 +135,7 @@ class XmssMtType(XmssType):
     scheme = 0x48A3
     name_forms = "xmssmt-{sha2,shake,shake256}-{20-2,20-4,40-2,40-4,40-8,60-3,60-6,60-12}-BITS"
     shapes = ((20, 2), (20, 4), (40, 2), (40, 4), (40, 8), (60, 3), (60, 6), (60, 12))
-    known_oids = ("1.3.6.1.5.5.7.6.35",)
+    known_oids = ("1.3.6.1.5.5.7.6.35", "0.4.0.127.0.15.1.1.14.0")
 
     @property
     def index_size(self) -> int:

@@ -14,6 +14,7 @@ from ..schemes import Progress, Tuning
 from ..support.arguments import Passphrases, StrPath, asker_for
 from ..support.message import Message
 from .signer import BuiltInSigner, Signer
+from .stateless import StatelessSigner
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,6 @@ class KeyFileSigner(BuiltInSigner):
 def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
     """The signer that the form of a private key calls for."""
     require_private(key)
+    if key.secret is not None:
+        return StatelessSigner(key, use.progress)
     return KeyFileSigner(key, use)

@@ -17,6 +17,9 @@ from pyasn1.type.namedtype import NamedType, NamedTypes, OptionalNamedType
 _CERTIFICATE_VERSION = b"\xa0"
 _FIELDS_BEFORE_KEY = 5  # serial number, signature algorithm, issuer, validity, subject
 
+_PASSWORD_SCHEMES = ("1.2.840.113549.1.5.", "1.2.840.113549.1.12.")  # PKCS#5 and PKCS#12
+_PKCS7_DATA = "1.2.840.113549.1.7.1"
+
 _ALGORITHM = univ.Sequence(
     componentType=NamedTypes(
         NamedType("oid", univ.ObjectIdentifier()), OptionalNamedType("parameters", univ.Any())
@@ -63,11 +66,40 @@ def algorithm(data: bytes) -> str | None:
 
 def public_key_info(data: bytes) -> KeyInfo | None:
     """The key in a SubjectPublicKeyInfo, or in an X.509 certificate."""
-    fields = elements(_subject_key(data) or data) or []
+    fields = elements(subject_key(data) or data) or []
     if len(fields) != 2:
         return None
     oid, key = algorithm(fields[0]), bit_string(fields[1])
     return None if oid is None or key is None else KeyInfo(oid, key)
+
+
+def private_key_info(data: bytes) -> KeyInfo | None:
+    """The key in a PKCS#8 structure that is not encrypted."""
+    fields = elements(data) or []
+    if len(fields) < 3 or integer(fields[0]) not in (0, 1):
+        return None
+    oid, key = algorithm(fields[1]), octet_string(fields[2])
+    return None if oid is None or key is None else KeyInfo(oid, key)
+
+
+def is_encrypted_private_key(data: bytes) -> bool:
+    fields = elements(data) or []
+    return len(fields) == 2 and (algorithm(fields[0]) or "").startswith(_PASSWORD_SCHEMES)
+
+
+def is_private_key(data: bytes) -> bool:
+    """Whether this is PKCS#8, PKCS#12, SEC 1's key for a curve or PKCS#1's for RSA."""
+    if private_key_info(data) or is_encrypted_private_key(data) or is_pkcs12(data):
+        return True
+    first, *rest = elements(data) or [b""]
+    if integer(first) == 1 and rest:
+        return octet_string(rest[0]) is not None
+    return integer(first) == 0 and len(rest) == 8 and None not in map(integer, rest)
+
+
+def is_pkcs12(data: bytes) -> bool:
+    fields = elements(data) or []
+    return len(fields) > 1 and integer(fields[0]) == 3 and algorithm(fields[1]) == _PKCS7_DATA
 
 
 def encode_public_key_info(oid: str, key: bytes) -> bytes:
@@ -77,7 +109,8 @@ def encode_public_key_info(oid: str, key: bytes) -> bytes:
     return bytes(encoder.encode(info))
 
 
-def _subject_key(certificate: bytes) -> bytes | None:
+def subject_key(certificate: bytes) -> bytes | None:
+    """The SubjectPublicKeyInfo of an X.509 certificate."""
     parts = elements(certificate) or []
     signed = elements(parts[0]) if len(parts) == 3 else None
     fields = [field for field in signed or [] if not field.startswith(_CERTIFICATE_VERSION)]

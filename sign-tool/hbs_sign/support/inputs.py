@@ -17,6 +17,7 @@ KIB = 1 << 10
 MIB = 1 << 20
 SMALL_FILE_LIMIT = MIB  # keys, signatures, passphrases and TLV values
 
+_ARRAY = re.compile(r"=\s*(?:\{|&\[)([\s,0-9a-fA-FxX]+)[\]}]")
 _PEM_BEGIN = re.compile(r"-----BEGIN ([A-Z0-9 -]+?)-----")
 
 
@@ -83,3 +84,12 @@ def decode_digits(text: str) -> bytes | None:
     with suppress(ValueError):
         return decode_base64(digits)
     return None
+
+
+def unspell(data: bytes) -> bytes:
+    """The bytes that a C or Rust array, hexadecimal or base64 spells; else `data` itself."""
+    text = as_text(data)
+    if array := _ARRAY.search(text):
+        with suppress(ValueError):
+            return bytes.fromhex(re.sub(r"0[xX]|,", " ", array[1]))
+    return decode_digits(text) or data

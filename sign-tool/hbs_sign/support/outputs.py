@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import OutputError
-from .document import KEY_KINDS, kind_of
+from .document import kind_of
 from .files import beside, check_writable
-from .inputs import KIB, as_text
+from .inputs import SMALL_FILE_LIMIT
+from .key_material import holds_private_key
 
 _STATE_SUFFIXES = (".state", ".state-journal", ".state-wal", ".state-shm", ".cache", ".partial")
-_PRIVATE_PEM = re.compile(r"[\t-~]*?-----BEGIN [A-Z -]*PRIVATE KEY")
 
 
 def key_paths(*keys: Path | None) -> list[Path]:
@@ -46,17 +45,13 @@ def _role(path: Path) -> str:
     return _precious_content(path) or "a key, its state or another file that this command uses"
 
 
-def holds_private_key(path: Path) -> bool:
-    """Whether this is a regular file with a private key of any kind."""
-    return kind_of(path) in KEY_KINDS or bool(_PRIVATE_PEM.match(as_text(_start(path))))
-
-
 def _precious_content(path: Path) -> str | None:
-    if holds_private_key(path):
+    start = _start(path)
+    if holds_private_key(start):
         return "a private key"
     if kind := kind_of(path):
         return f"a key's {kind} file"
-    if _start(path).startswith(b"SQLite format 3\x00"):
+    if start.startswith(b"SQLite format 3\x00"):
         return "a database, and may be a key's state"
     return None
 
@@ -65,4 +60,4 @@ def _start(path: Path) -> bytes:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return b""
     with open(path, "rb") as stream:
-        return stream.read(KIB)
+        return stream.read(SMALL_FILE_LIMIT + 1)
