@@ -9,7 +9,7 @@ help:
 	@echo "make demo [FIRMWARE=app.bin]  sign a firmware and verify it on an emulated Cortex-M4"
 	@echo "make test                     run the host tests and the emulated ones"
 	@echo "make lint                     run the linters and the type checker"
-	@echo "docs/testing.md lists the benchmarks and the long campaigns."
+	@echo "docs/how-to/testing.md lists the benchmarks and the long campaigns."
 
 ifneq ($(origin PYTHON),command line)
 PYTHON := $(CURDIR)/.venv/bin/python
@@ -35,7 +35,7 @@ demo: | setup
 
 test: | test-setup
 	"$(PYTHON)" -m pytest -q -n auto --dist loadfile -rs $(PYTEST_ARGS)
-	@echo "The Twister suites did not run: they need a Zephyr workspace. See docs/testing.md."
+	@echo "The Twister suites did not run: they need a Zephyr workspace. See docs/how-to/testing.md."
 
 lint: | test-setup
 	"$(PYTHON)" scripts/lint.py

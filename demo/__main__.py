@@ -102,7 +102,8 @@ def main() -> None:
         print()
         for key_type, (elf, image) in signed.items():
             tamper(elf, image, key_type)
-    print("\nCycles are modelled; flash cycles add an STM32F4's wait states (docs/performance.md).")
+    print("\nCycles are modelled, and flash cycles add an STM32F4's wait states.")
+    print("docs/reference/evidence.md has the method.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Rewrite the second half of docs/commands.md from the commands' own help."""
+"""Rewrite the second half of docs/reference/commands.md from the commands' own help."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import click
 
 from hbs_sign.cli.group import sign_tool
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/commands.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/commands.md"
 MARK = "<!-- scripts/command_reference.py writes the rest of this page. -->\n"
 
 

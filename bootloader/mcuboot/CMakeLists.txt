@@ -31,8 +31,9 @@ if(CONFIG_HBS_SIGN AND CONFIG_BOOTLOADER_MCUBOOT)
     get_property(ran GLOBAL PROPERTY HBS_SIGNING_SCRIPT_RAN)
     if(NOT ran)
       message(FATAL_ERROR "mcuboot-hbs: another SIGNING_SCRIPT is set, so this image would get no "
-        "hash-based signature. Name that script in HBS_SIGNING_SCRIPT instead, as docs/west.md "
-        "describes. That page also lists the scripts of nRF Connect SDK that cannot be used."
+        "hash-based signature. Name that script in HBS_SIGNING_SCRIPT instead, as "
+        "docs/how-to/west.md describes. That page also lists the scripts of nRF Connect SDK that "
+        "cannot be used."
       )
     endif()
   endfunction()

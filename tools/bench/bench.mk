@@ -1,4 +1,4 @@
-# The benchmarks. See docs/performance.md, docs/signer-performance.md and docs/key-state.md.
+# The benchmarks. See docs/reference/evidence.md.
 
 .PHONY: bench bench-signer bench-ledger fit-cycles
 

@@ -1,4 +1,4 @@
-# The long fuzzing campaign. See docs/security.md.
+# The long fuzzing campaign. See docs/reference/evidence.md.
 
 .PHONY: fuzz
 

@@ -1,4 +1,7 @@
-"""Fuzz the verifier under ASan and UBSan, and report the lines reached. See docs/security.md."""
+"""Fuzz the verifier under ASan and UBSan, and report the lines reached.
+
+See docs/reference/evidence.md.
+"""
 
 from __future__ import annotations
 

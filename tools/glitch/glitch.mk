@@ -1,4 +1,4 @@
-# The glitch campaign. See docs/security.md.
+# The glitch campaign. See docs/reference/evidence.md.
 
 .PHONY: glitch
 

@@ -1,4 +1,4 @@
-# The verifier built for an emulated Cortex-M4. See docs/performance.md.
+# The verifier built for an emulated Cortex-M4. See docs/reference/evidence.md.
 
 .PHONY: m4
 

@@ -1,4 +1,4 @@
-# The proof that the verifier has no undefined behaviour. See docs/security.md.
+# The proof that the verifier has no undefined behaviour. See docs/reference/evidence.md.
 
 .PHONY: prove
 

@@ -1,4 +1,7 @@
-"""Show with Frama-C's Eva that the verifier has no undefined behaviour. See docs/security.md."""
+"""Show with Frama-C's Eva that the verifier has no undefined behaviour.
+
+See docs/reference/evidence.md.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-# The long campaign on the key ledger. See docs/key-state.md.
+# The long campaign on the key ledger. See docs/reference/evidence.md.
 
 .PHONY: soak
 

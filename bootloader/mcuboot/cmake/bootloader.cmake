@@ -16,7 +16,7 @@ function(hbs_wrap_validation glue)
   hbs_mcuboot_source(original ${suffix})
   if(NOT original)
     message(FATAL_ERROR "mcuboot-hbs: this MCUboot does not build image_validate.c, so the "
-      "signature check has no place in it. docs/versions.md lists the versions that work."
+      "signature check has no place in it. docs/reference/evidence.md lists the versions that work."
     )
   endif()
   cmake_path(GET original PARENT_PATH bootutil)
@@ -42,7 +42,7 @@ function(hbs_guard_jump glue)
     hbs_append_to_source("${main}" COMPILE_DEFINITIONS HBS_MCUBOOT_HAS_DO_BOOT_H)
   elseif(NOT jumps EQUAL 1 OR NOT text MATCHES "${last_steps}")
     message(FATAL_ERROR "mcuboot-hbs: this MCUboot's main.c starts the application in a way that "
-      "this module cannot guard. docs/versions.md lists the versions that work."
+      "this module cannot guard. docs/reference/evidence.md lists the versions that work."
     )
   endif()
   hbs_append_to_source("${main}" COMPILE_OPTIONS -include ${glue}/jump.h)

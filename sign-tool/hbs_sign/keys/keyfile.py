@@ -1,4 +1,4 @@
-"""The private key file, which never changes after it is made. See docs/key-formats.md."""
+"""The private key file, which never changes after it is made. See docs/reference/key-formats.md."""
 
 from __future__ import annotations
 

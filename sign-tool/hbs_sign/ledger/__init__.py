@@ -1,1 +1,1 @@
-"""What keeps a one-time key from being used twice. docs/key-state.md gives the protocol."""
+"""What keeps a one-time key from being used twice. docs/design/key-state.md gives the protocol."""

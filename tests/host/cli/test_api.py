@@ -188,14 +188,14 @@ def test_bad_options_are_refused_when_they_are_made(change):
 
 
 def test_the_manual_describes_every_public_name():
-    manual = (Path(__file__).parents[3] / "docs/python-api.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/python-api.md").read_text("utf-8")
     for name in hbs_sign.__all__:
         assert getattr(hbs_sign, name).__doc__
         assert f"`{name}" in manual
 
 
 def test_the_manuals_script_runs():
-    manual = (Path(__file__).parents[3] / "docs/python-api.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/python-api.md").read_text("utf-8")
     scripts = [block.split("```")[0] for block in manual.split("```python\n")[1:]]
     Path("zephyr.bin").write_bytes(cortex_m())
     exec("\n".join(scripts), {})

@@ -16,7 +16,7 @@ from hbs_sign.cli.group import sign_tool
 from tests.support.tool import PROCESS, ok
 
 DOCS = Path(__file__).parents[3] / "docs"
-REFERENCE = (DOCS / "commands.md").read_text(encoding="utf-8")
+REFERENCE = (DOCS / "reference/commands.md").read_text(encoding="utf-8")
 COMMANDS = {name: sign_tool.get_command(None, name) for name in sign_tool.list_commands(None)}
 del COMMANDS["create"]
 REGENERATE = "run python scripts/command_reference.py"
@@ -54,7 +54,7 @@ def test_the_reference_has_every_exit_code():
 
 
 def test_the_api_page_has_every_field():
-    page = (DOCS / "python-api.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/python-api.md").read_text(encoding="utf-8")
     for field in dataclasses.fields(ImageOptions) + dataclasses.fields(SignResult):
         assert f"`{field.name}`" in page
 

@@ -1,4 +1,4 @@
-"""The worked example in docs/formats.md: sign-tool and pyhsslms each reproduce every byte."""
+"""sign-tool and pyhsslms each reproduce every byte of the example in docs/reference/formats.md."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ import pytest
 from tests.support.firmware import assemble
 from tests.support.tool import ok
 
-PAGE = Path(__file__).parents[3] / "docs/formats.md"
+PAGE = Path(__file__).parents[3] / "docs/reference/formats.md"
 SEED, IDENTIFIER = bytes(range(24)), bytes(range(24, 40))
 BITS = 8
 

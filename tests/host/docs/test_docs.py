@@ -11,7 +11,7 @@ import pytest
 from tests.support.firmware import cortex_m
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", ROOT / "keys/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "keys/README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 
 
 def text(page):
@@ -72,6 +72,6 @@ def test_the_readme_lists_every_page():
 def test_every_kconfig_symbol_with_a_prompt_is_documented(folder, prefix):
     kconfig = text(ROOT / "bootloader/mcuboot" / folder / "Kconfig")
     symbols = re.findall(r'^config (\w*HBS\w*)\n\t\w+ "', kconfig, re.MULTILINE)
-    reference = text(ROOT / "docs/kconfig.md")
+    reference = text(ROOT / "docs/reference/kconfig.md")
     assert symbols
     assert [symbol for symbol in symbols if f"`{prefix}{symbol}`" not in reference] == []

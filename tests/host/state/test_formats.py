@@ -1,4 +1,4 @@
-"""Version 1 of each stored format, written here from docs/key-formats.md alone.
+"""Version 1 of each stored format, written here from docs/reference/key-formats.md alone.
 
 Users keep these files for years. If a change breaks a test here, add a version; do not edit it.
 """
