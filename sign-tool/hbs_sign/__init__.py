@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from .image.checking import VerifiedImage
     from .image.options import ImageOptions
     from .keys.result import SignResult
+    from .ledger.auditing import Finding, LoggedSignature, LogSummary
     from .ledger.log import LogLine
     from .ledger.status import KeyStatus
     from .ledger.transfer import Transfer
-    from .operations.audit import AuditFailedError, AuditReport, Finding, LogSummary, audit_releases
+    from .operations.audit import AuditFailedError, AuditReport, KeySummary, audit_releases
     from .operations.image_job import ImageReport
     from .operations.inspecting import ImageFacts, Listing, dump_image, inspect_image
     from .operations.keys import (
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
         sign_image,
     )
     from .operations.transfers import (
+        cancel_import,
         delegate_channel,
         import_key,
         merge_export,
@@ -74,13 +76,8 @@ _MODULES = {
     "ledger.log": ("LogLine",),
     "ledger.status": ("KeyStatus",),
     "ledger.transfer": ("Transfer",),
-    "operations.audit": (
-        "AuditFailedError",
-        "AuditReport",
-        "Finding",
-        "LogSummary",
-        "audit_releases",
-    ),
+    "operations.audit": ("AuditFailedError", "AuditReport", "KeySummary", "audit_releases"),
+    "ledger.auditing": ("Finding", "LoggedSignature", "LogSummary"),
     "operations.image_job": ("ImageReport",),
     "operations.inspecting": ("ImageFacts", "Listing", "dump_image", "inspect_image"),
     "operations.keys": (
@@ -105,6 +102,7 @@ _MODULES = {
         "sign_image",
     ),
     "operations.transfers": (
+        "cancel_import",
         "delegate_channel",
         "import_key",
         "merge_export",
@@ -130,10 +128,12 @@ __all__ = [
     "KeyInfo",
     "KeyLog",
     "KeyStatus",
+    "KeySummary",
     "KeyTable",
     "Listing",
     "LogLine",
     "LogSummary",
+    "LoggedSignature",
     "NewKey",
     "Plan",
     "PlannedType",
@@ -149,6 +149,7 @@ __all__ = [
     "VerifiedImage",
     "attach_signature",
     "audit_releases",
+    "cancel_import",
     "delegate_channel",
     "dump_image",
     "export_key_hash",

@@ -1,12 +1,15 @@
 """Places that hold a key, and the harm that a test can do to them."""
 
 import contextlib
+import hashlib
+import json
 import shutil
 import sqlite3
 from dataclasses import replace
 
 from hbs_sign import schemes
 from hbs_sign.keys.keyfile import read_key
+from hbs_sign.ledger.records import Record
 from hbs_sign.schemes import PrivateKey, Tuning, verifier
 from hbs_sign.support.message import Message
 from tests.support import tool
@@ -91,3 +94,17 @@ class Site(sites.Site):
 
     def lose_witness(self):
         shutil.rmtree(self.home)
+
+
+def rewrite_log(site, old, new):
+    """Edit the log and mend its hash chain, as someone without the private key could."""
+    previous = None
+    rows = site.sql("SELECT number, body, signature FROM hbs_records WHERE $KEY ORDER BY number")
+    for number, body, signature in rows:
+        fields = json.loads(body.replace(old, new))
+        body = json.dumps({**fields, "previous": previous or fields["previous"]})
+        previous = hashlib.sha256(hashlib.sha256(body.encode()).digest() + signature).hexdigest()
+        Record.parse(body, signature, previous, "")
+        query = "UPDATE hbs_records SET body = ?, hash = ? WHERE $KEY AND number = ?"
+        site.sql(query, (body, previous, number))
+    site.sql("UPDATE hbs_ledgers SET hash = ? WHERE $KEY", (previous,))

@@ -22,6 +22,7 @@ __all__ = [
     "json_output",
     "key_option",
     "new_passphrase",
+    "note",
     "one_key_option",
     "passphrase_option",
     "passphrase_source",
@@ -133,3 +134,9 @@ def is_standard_output(path: Path) -> bool:
 def warn(*messages: str) -> None:
     for message in messages:
         click.echo(f"Warning: {message}", err=True)
+
+
+def note(*messages: str) -> None:
+    """Tell of a risk that comes with what was just done, though nothing is wrong."""
+    for message in messages:
+        click.echo(f"Note: {message}", err=True)

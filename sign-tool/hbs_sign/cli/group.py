@@ -40,7 +40,7 @@ _COMMANDS = {
     "verify-file": ("detached", "verify_file"),
     "version": ("about", "version"),
 }
-_URL_PASSWORD = re.compile(r"(:/+[^/\s:@]*:)\S+(?=@)|(\bpassword=)[^\s&]+")
+_URL_PASSWORD = re.compile(r"(:/+[^/\s:@]*:)\S+(?=@)|(\b(?:password|pwd)=)[^\s&]+", re.I)
 
 
 def _load(module: str, name: str) -> Any:

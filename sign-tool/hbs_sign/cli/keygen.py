@@ -97,6 +97,7 @@ def keygen(
         )
     if os.environ.get(PASSPHRASE_VARIABLE) and not (made.protected or development):
         common.warn(f"{PASSPHRASE_VARIABLE} is set, but without -p the key is not protected")
+    common.note(*made.notes)
     if as_json:
         common.print_json(asdict(made))
     elif not classical:

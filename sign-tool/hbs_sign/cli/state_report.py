@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ..errors import StateError
 from .common import (
     FILE,
     examples,
@@ -75,11 +77,22 @@ def log(key: Path, scheme: str | None, state: str | None, last: int | None, as_j
     from ..operations.reporting import read_log
 
     found = read_log(key, state=state, last=last, scheme=scheme)
+    message = (
+        f"the log is damaged ({'; '.join(found.damaged)}), and only its sound records are shown; "
+        "see `sign-tool recover --help`"
+    )
     if as_json:
-        print_json(asdict(found))
-        return
-    for line in found.log:
-        click.echo(_describe(line))
+        error = {
+            "error": "DamagedLedgerError",
+            "message": message,
+            "exit_code": StateError.exit_code,
+        }
+        print_json(asdict(found) | (error if found.damaged else {}))
+    else:
+        for line in found.log:
+            click.echo(_describe(line))
+    if found.damaged:
+        raise StateError(message)
 
 
 def _describe(line: LogLine) -> str:
@@ -98,18 +111,32 @@ def _describe(line: LogLine) -> str:
     }
     for name in ("steps", "type", "kind", "name", "export", "method", "reason"):
         fields[name] = details.get(name)
+    return _line(f"{line.time}  {line.user}@{line.host}  {line.outcome:<9}", fields)
+
+
+def _line(start: str, fields: Mapping[str, object]) -> str:
     shown = " ".join(f"{name}={value}" for name, value in fields.items() if value is not None)
-    text = f"{line.time}  {line.user}@{line.host}  {line.outcome:<9} {shown}"
-    return "".join(character if character.isprintable() else "?" for character in text)
+    return "".join(
+        character if character.isprintable() else "?" for character in f"{start} {shown}"
+    )
 
 
 @click.command(
     epilog=examples(
         "audit -k product.key releases/*.bin",
         "audit -k product.pem --state site-a.state --state site-b.state releases/*.bin",
+        "audit -k product.key -k recovery.pem -k ecdsa.pem releases/*.bin",
     )
 )
-@key_option
+@click.option(
+    "-k",
+    "--key",
+    "keys",
+    type=FILE,
+    multiple=True,
+    required=True,
+    help="A private or public key. Repeat it for each key that signed, classical ones too.",
+)
 @scheme_option
 @click.option(
     "--state",
@@ -130,7 +157,7 @@ def _describe(line: LogLine) -> str:
 @json_option
 @click.argument("images", nargs=-1, type=FILE)
 def audit(
-    key: Path,
+    keys: tuple[Path, ...],
     scheme: str | None,
     states: tuple[str, ...],
     heads: tuple[str, ...],
@@ -142,6 +169,9 @@ def audit(
 
     The public key is enough. With the private key, and its passphrase in a file or the
     environment, the audit also proves that only the key's holders wrote the log.
+
+    An image that cannot be checked in full is a finding. Logged signatures that are in none of
+    the IMAGES are listed, but are not findings.
     """
     from ..operations.audit import AuditFailedError, audit_releases
 
@@ -149,7 +179,7 @@ def audit(
     passphrase = passphrase_source(passphrase_file) if has_passphrase else None
     try:
         report = audit_releases(
-            key, images, states=states, heads=heads, scheme=scheme, passphrase=passphrase
+            keys, images, states=states, heads=heads, scheme=scheme, passphrase=passphrase
         )
     except AuditFailedError as error:
         _show_audit(error.report, as_json)
@@ -164,9 +194,19 @@ def _show_audit(report: AuditReport, as_json: bool) -> None:
     for checked in report.logs:
         proof = "hash chain and seals" if checked.sealed else "hash chain only"
         summary = f"{checked.records} records ({proof}), head {checked.head}"
-        click.echo(f"Log {checked.ledger}: {summary if checked.head else 'broken'}")
+        unverified = f"; not verified: {checked.unverified} of its signatures, which are of files"
+        summary += unverified if checked.unverified else ""
+        broken = f"broken, with {checked.records} sound records"
+        click.echo(f"Log {checked.ledger}: {summary if checked.head else broken}")
     against = "" if report.logs else ", against each other only"
     click.echo(f"Images checked: {report.images}{against}")
+    for key in report.keys if len(report.keys) > 1 else ():
+        without = ", and no log of it was checked" if key.logs == 0 else ""
+        click.echo(f"Key {key.key} signed {key.images} of them{without}")
+    for each in report.unaccounted:
+        fields = {"leaf": each.leaf, "digest": each.digest, "version": each.version}
+        where = f"{each.time}  {each.user}@{each.host} "
+        click.echo(_line(f"In none of the images: {where}", fields))
     for finding in report.findings:
         click.echo(f"{finding.kind.upper()}: {finding.text}")
     if not report.findings:

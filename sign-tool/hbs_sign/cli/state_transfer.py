@@ -16,6 +16,7 @@ from .common import (
     json_option,
     key_option,
     new_passphrase,
+    note,
     passphrase_option,
     passphrase_source,
     print_fields,
@@ -41,6 +42,12 @@ _witness_option = click.option(
     help="What vouches for the new ledger: this user's witness file, or a TPM counter as well. "
     "The default is user, or in a recovery what the ledger had.",
 )
+_unmarked_option = click.option(
+    "--allow-unmarked",
+    is_flag=True,
+    help="Take an export that cannot be marked as taken, as on a read-only medium. You promise "
+    "that it was never imported, and never will be again.",
+)
 _yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
@@ -59,6 +66,7 @@ def _show(verb: str, done: Transfer, options: dict[str, Any]) -> None:
     from ..support.ranges import Leaves
 
     warn(*done.warnings)
+    note(*done.notes)
     if options["as_json"]:
         print_json(asdict(done))
         return
@@ -77,11 +85,18 @@ def _confirm(yes: bool) -> Confirm:
 @click.option("--leaves", type=int, default=0, help="How many leaves to give up.")
 @_output_option
 @_resume_option
-def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
+@_yes_option
+def split(leaves: int, output: Path, resume: bool, yes: bool, **options: Any) -> None:
     """Give up the highest free leaves, for a second site or a cold backup."""
     from ..operations.transfers import split_key
 
-    done = split_key(output=output, leaves=leaves, resume=resume, **_key_arguments(options))
+    done = split_key(
+        output=output,
+        leaves=leaves,
+        resume=resume,
+        confirm=_confirm(yes),
+        **_key_arguments(options),
+    )
     _show("Exported", done, options)
 
 
@@ -89,11 +104,16 @@ def split(leaves: int, output: Path, resume: bool, **options: Any) -> None:
 @_key_options
 @_output_option
 @_resume_option
-def move(output: Path, resume: bool, **options: Any) -> None:
+@_yes_option
+def move(output: Path, resume: bool, yes: bool, **options: Any) -> None:
     """Export a key with all its leaves and its log. It stops signing here."""
     from ..operations.transfers import move_key
 
-    _show("Exported", move_key(output=output, resume=resume, **_key_arguments(options)), options)
+    _show(
+        "Exported",
+        move_key(output=output, resume=resume, confirm=_confirm(yes), **_key_arguments(options)),
+        options,
+    )
 
 
 @click.command(epilog=examples("delegate -k root.key --name sensors -o sensors.export"))
@@ -105,12 +125,14 @@ def move(output: Path, resume: bool, **options: Any) -> None:
 )
 @_output_option
 @_resume_option
+@_yes_option
 def delegate(
     name: str,
     password: bool,
     channel_passphrase_file: Path | None,
     output: Path,
     resume: bool,
+    yes: bool,
     **options: Any,
 ) -> None:
     """Export a lower tree of an HSS key as a channel, with a seed of its own.
@@ -133,6 +155,7 @@ def delegate(
             name=name,
             channel_passphrase=passphrase,
             resume=resume,
+            confirm=_confirm(yes),
             progress=progress,
             **_key_arguments(options),
         )
@@ -148,59 +171,90 @@ def delegate(
 )
 @_key_options
 @_witness_option
-@click.option("--dry-run", is_flag=True, help="Only check that the export is whole and opens.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Only check the export: that it opens, is this key's, and is not known to be taken.",
+)
+@_unmarked_option
+@click.option(
+    "--cancel", is_flag=True, help="Free the export from an import that can never finish."
+)
+@_yes_option
 @click.argument("export", type=FILE)
-def import_(witness: str | None, dry_run: bool, export: Path, **options: Any) -> None:
+def import_(
+    witness: str | None,
+    dry_run: bool,
+    allow_unmarked: bool,
+    cancel: bool,
+    yes: bool,
+    export: Path,
+    **options: Any,
+) -> None:
     """Make a key and its ledger from an EXPORT. An export can be taken only once."""
-    from ..operations.transfers import import_key
+    from ..operations.transfers import cancel_import, import_key
 
-    done = import_key(
-        export=export, witness=witness or "user", dry_run=dry_run, **_key_arguments(options)
-    )
-    _show("Holds" if dry_run else "Imported", done, options)
+    if cancel and (dry_run or witness or allow_unmarked):
+        raise click.UsageError("--cancel imports nothing, so it takes no option of an import")
+    if cancel:
+        done = cancel_import(export=export, confirm=_confirm(yes), **_key_arguments(options))
+    else:
+        done = import_key(
+            export=export,
+            witness=witness or "user",
+            dry_run=dry_run,
+            allow_unmarked=allow_unmarked,
+            **_key_arguments(options),
+        )
+    _show("Freed" if cancel else "Holds" if dry_run else "Imported", done, options)
 
 
 @click.command(epilog=examples("merge -k product.key reserve.export"))
 @_key_options
+@_unmarked_option
 @click.argument("export", type=FILE)
-def merge(export: Path, **options: Any) -> None:
+def merge(allow_unmarked: bool, export: Path, **options: Any) -> None:
     """Add the leaves of an EXPORT, and its log, to the key's ledger."""
     from ..operations.transfers import merge_export
 
-    _show("Merged", merge_export(export=export, **_key_arguments(options)), options)
+    done = merge_export(export=export, allow_unmarked=allow_unmarked, **_key_arguments(options))
+    _show("Merged", done, options)
 
 
 @click.command(
     epilog=examples(
         "recover -k product.key reserve.export",
         "recover -k product.key --from-witness",
-        "recover -k product.key --skip 1000",
+        "recover -k product.key --skip 50",
     )
 )
 @_key_options
 @click.option("--from-witness", is_flag=True, help="Go on from what this user's witness last saw.")
 @click.option("--skip", type=int, metavar="N", help="Trust this ledger, less its next N leaves.")
 @_witness_option
+@_unmarked_option
 @_yes_option
 @click.argument("export", type=FILE, required=False)
 def recover(
     from_witness: bool,
     skip: int | None,
     witness: str | None,
+    allow_unmarked: bool,
     yes: bool,
     export: Path | None,
     **options: Any,
 ) -> None:
     """Sign again after the ledger was lost, damaged, restored or copied.
 
-    With an EXPORT that was split off as a reserve, all other leaves are abandoned. This is always
-    safe. It needs --yes if the ledger looks sound, as it does after the whole disk was restored.
+    Try `recover --from-witness` first, as the user who last signed. It loses no leaf, and it is
+    safe if only the key's folder was lost or restored, and not that user's home folder too.
 
-    --from-witness loses no leaf. It is safe if only the key's folder was lost or restored, and
-    not this user's home folder too.
+    `recover EXPORT` goes on with a reserve and abandons all other leaves. This is always safe. It
+    needs --yes if the ledger looks sound, as it does after the whole disk was restored.
 
-    --skip is the last resort. It is safe only if no other copy of the ledger will sign again, and
-    if since this copy was made at most N leaves were taken and none were exported.
+    `recover --skip N` is the last resort. It is safe only if no other copy of the ledger will sign
+    again, and if since this copy was made at most N leaves were taken or skipped, and none were
+    exported.
     """
     from ..operations.transfers import recover_key
 
@@ -209,6 +263,7 @@ def recover(
         from_witness=from_witness,
         skip=skip,
         witness=witness,
+        allow_unmarked=allow_unmarked,
         confirm=_confirm(yes),
         **_key_arguments(options),
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import OutputError
 from ..support.files import write_atomically
+from ..support.outputs import precious_content
 
 _SIZE_LIMIT = 16 << 20
 
@@ -25,6 +26,8 @@ class CacheFile:
 
     def write(self, data: bytes) -> None:
         if os.path.exists(self.path) and not os.path.isfile(self.path):
+            return
+        if precious_content(self.path):  # such as another key's ledger, under this name
             return
         with contextlib.suppress(OutputError):  # a key on read-only media still signs
             write_atomically(self.path, data)

@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,9 +20,10 @@ from ..keys.keyfile import KeyFile
 from ..keys.secret import Secret
 from ..schemes import KeyType, Progress, PublicKey, generate, parse_type
 from ..support.arguments import StrPath
-from ..support.document import Format
+from ..support.document import Format, kind_of
 from ..support.files import beside, check_writable, discard, sync_directory, write_atomically
 from ..support.locks import locked
+from ..support.outputs import check_output
 from ..support.wording import option
 from . import host
 from .openkey import OpenKey, cache_of
@@ -43,8 +45,12 @@ def create_key(
     state: StrPath | None = None,
     witness: str = "user",
     progress: Progress | None = None,
+    note: Callable[[str], None] = lambda _: None,
 ) -> PublicKey:
-    """Make a key and its ledger, replacing neither. After an interruption, call it again."""
+    """Make a key and its ledger, replacing neither. After an interruption, call it again.
+
+    `note` is told of each risk that comes with the ledger's place.
+    """
     key_type = parse_type(type) if isinstance(type, str) else type
     if release and development:
         raise UsageError("a key is for releases or for development, not both")
@@ -70,7 +76,8 @@ def create_key(
         key = replace(draft, public=public).with_secret(secret, passphrase)
         with OpenKey(target, state=state, key=key) as opened:
             opened.secret = secret
-            _start_ledger(opened, witness, may_start)
+            for text in _start_ledger(opened, witness, may_start):
+                note(text)
         seed.withdraw_ticket()
         write_atomically(target, key.encode(), mode=0o600, overwrite=False)
         discard(seed.path)
@@ -99,7 +106,7 @@ def _has_content(path: Path) -> bool:
 def _ledger_in_the_way(location: object) -> OutputError:
     return OutputError(
         f"{location} already exists, and may be the ledger of a key that is in use; "
-        "choose another name, or remove it if that key is gone for good"
+        "choose another name"
     )
 
 
@@ -113,7 +120,7 @@ def _refuse_second_ledger(opened: OpenKey, change: Change) -> None:
             )
 
 
-def _start_ledger(opened: OpenKey, witness: str, may_start: bool) -> None:
+def _start_ledger(opened: OpenKey, witness: str, may_start: bool) -> list[str]:
     key = opened.key
     try:
         with opened.ledger.starting(opened.log_key) as change:
@@ -123,6 +130,7 @@ def _start_ledger(opened: OpenKey, witness: str, may_start: bool) -> None:
                 _refuse_second_ledger(opened, change)
                 state = opened.new_state(os.urandom(16).hex(), key.leaves, witness)
                 change.start(Entry.now(Event.CREATED, {"type": key.public.type.name}), state)
+            return change.table.blind_spots() if key.public.type.stateful else []
     except (DamagedLedgerError, ForeignLedgerError):
         raise _ledger_in_the_way(opened.ledger.store.location) from None
 
@@ -158,6 +166,8 @@ class _Seed:
         )
 
     def draw(self) -> bytes:
+        if kind_of(self.path) != _PARTIAL.kind:
+            check_output(self.path)
         secret = os.urandom(self.type.secret_size)
         stored = Secret.protect(secret, self.passphrase, self.type.name.encode())
         fields = {"type": self.type.name, "secret": stored.to_json()}

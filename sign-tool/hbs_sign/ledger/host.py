@@ -31,6 +31,10 @@ def user_name() -> str:
         return "unknown" if sys.platform == "win32" else f"uid {os.getuid()}"
 
 
+def identity() -> str:
+    return f"{user_name()}@{host_name()}"
+
+
 def machine_id() -> str:
     """A hash of the installation's identity. The host name is no part of it: it changes."""
     return hashlib.sha256(APPLICATION.encode() + _installation_id()).hexdigest()[:32]

@@ -12,9 +12,9 @@ from ..schemes import PublicKey
 from ..support.arguments import StrPath
 from ..support.document import Fields
 from .records import Event, Record
+from .scanning import Scan
 from .stores.store import Access, Store, open_store
-from .stores.table import MissingLedgerError
-from .transactions import read_head
+from .stores.table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError
 
 _BOOKKEEPING = (Event.SEALED, Event.DELIVERED)
 
@@ -60,6 +60,33 @@ def lines(records: Iterable[Record]) -> list[LogLine]:
     return list(shown.values())
 
 
+def read_lines(store: Store, last: int | None = None) -> tuple[list[LogLine], list[str]]:
+    """The log's lines, or only its last ones, and the faults in the part that was read."""
+    window = last and 4 * (last + 3)
+    while True:
+        scan = Scan(store, window)
+        found = lines(_begun_within(store, list(scan)) if scan.skipped else scan)
+        if not (window and last and scan.skipped) or len(found) >= last:
+            return found[-(last or 0) :], scan.faults
+        window *= 4
+
+
+def _begun_within(store: Store, records: list[Record]) -> Iterator[Record]:
+    """Leave out the outcomes of leaves that were reserved earlier, whose lines come earlier too."""
+    reserved = set()
+    for record in records:
+        entry = record.entry
+        if entry.event is Event.RESERVED:
+            reserved.add((entry.leaf, entry.subject))
+        elif entry.leaf is not None and (entry.leaf, entry.subject) not in reserved:
+            earlier = []
+            with contextlib.suppress(DamagedLedgerError), store.transaction(Access.READ) as table:
+                earlier = table.about(str(entry.subject), Event.RESERVED)
+            if any(other.entry.leaf == entry.leaf for other in earlier):
+                continue
+        yield record
+
+
 @contextlib.contextmanager
 def open_logs(key: Path, public: PublicKey, states: Sequence[StrPath]) -> Iterator[list[Store]]:
     """The ledgers of a key in the given places, with those of its channels.
@@ -71,13 +98,15 @@ def open_logs(key: Path, public: PublicKey, states: Sequence[StrPath]) -> Iterat
     with contextlib.ExitStack() as stack:
         stores = []
         for state in dict.fromkeys(states) or ([None] if private else []):
-            with (
-                contextlib.closing(open_store(key, key_id, state)) as store,
-                store.transaction(Access.READ) as table,
-            ):
-                related = table.related_keys()
+            with contextlib.closing(open_store(key, key_id, state)) as store:
+                try:
+                    with store.transaction(Access.READ) as table:
+                        related = table.related_keys()
+                except DamagedLedgerError:
+                    if state and not store.resembles_a_ledger():
+                        raise ForeignLedgerError(f"{store.location} is not a ledger") from None
+                    raise
             if not related:
-                read_head(store)  # records without a head are damage
                 raise MissingLedgerError(store.location)
             stores += [
                 stack.enter_context(contextlib.closing(open_store(key, name, state)))

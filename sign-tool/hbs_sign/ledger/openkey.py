@@ -13,7 +13,9 @@ from ..keys.keyfile import KeyFile, log_key_of, read_key
 from ..schemes import PrivateKey
 from ..support.arguments import Passphrase, StrPath, asker
 from ..support.files import beside
+from ..support.outputs import same_file
 from ..support.ranges import Leaves
+from ..support.wording import option
 from .records import State
 from .stores.store import open_store
 from .transactions import Ledger
@@ -36,10 +38,26 @@ class OpenKey:
         key: KeyFile | None = None,
     ) -> None:
         self.key = key or read_key(path)
+        self.named = Path(path)
         self.path = Path(os.path.realpath(path))
         self.cache = cache_of(self.path)
-        self.ledger = Ledger(open_store(self.path, self.key.id, state), self.key)
+        self.ledger = Ledger(open_store(self.path, self.key.id, state), self.key, self.path)
+        self._check_apart()
         self._passphrase = asker(passphrase)
+
+    def _check_apart(self) -> None:
+        """Refuse a ledger in the place of another of the key's files, even one yet to be made."""
+        store = self.ledger.store
+        others = [beside(self.path, end) for end in ("", ".cache", ".partial", ".keygen-lock")]
+        if self.key.public.type.stateful:
+            witness = witness_path(self.key.id)
+            others += [witness, witness.with_suffix(".lock")]
+        for other in others:
+            if any(same_file(path, other) for path in store.paths):
+                raise UsageError(
+                    f"{option('--state')} takes a ledger, which needs a file of its own, and "
+                    f"{other} belongs to the key"
+                )
 
     def __enter__(self: _Self) -> _Self:
         return self

@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import hmac
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from ..support.document import Fields, canonical, validated
 from ..support.ranges import Leaves
+from ..support.wording import option
 from . import host
 
 
@@ -42,6 +43,30 @@ class Counter:
 
 
 @dataclass(frozen=True)
+class Keeper:
+    """The one witness that vouches for a ledger, which a recovery by someone else must tell."""
+
+    witness: str
+    #: As user@host.
+    user: str
+
+
+@dataclass(frozen=True)
+class Pending:
+    """An unfinished export. The witness has this too, so it can be resumed without the log."""
+
+    kind: str
+    leaves: Leaves
+    name: str | None
+    #: Where it was being written. None if a lost part of the ledger may have written it anywhere.
+    file: str | None
+    #: Whether it is certain that no file of it has ever existed.
+    absent: bool = False
+    #: The SHA-256 of a channel's prefix, once that has been computed.
+    prefix: str | None = None
+
+
+@dataclass(frozen=True)
 class State:
     """Which leaves a ledger may still hand out, and what vouches for that."""
 
@@ -58,6 +83,11 @@ class State:
     counter: Counter | None
     # Exports whose leaves are given up, but whose file may not have been written.
     unfinished: tuple[str, ...]
+    # Release 0.1.0 does not write the rest. A ledger gains it with its next record.
+    pending: dict[str, Pending] = field(default_factory=dict)
+    keeper: Keeper | None = None
+    # What identifies the base backup that the server was last started from; empty if none.
+    backup: str | None = None
 
     @classmethod
     def new(
@@ -65,9 +95,29 @@ class State:
     ) -> State:
         return cls(ledger, free, Leaves(), Standing.ACTIVE, 0, shared, "", counter, ())
 
+    def with_export(self, export: str, pending: Pending | None) -> State:
+        """This state with an export unfinished as described, or with None, finished."""
+        others = tuple(other for other in self.unfinished if other != export)
+        described = {name: each for name, each in self.pending.items() if name != export}
+        if pending is None:
+            return replace(self, unfinished=others, pending=described)
+        return replace(self, unfinished=(*others, export), pending={**described, export: pending})
+
+    def unfinished_warnings(self) -> list[str]:
+        return [
+            f"export {export} was interrupted; unless its file was written, repeat it with "
+            f"{option('--resume')}"
+            for export in self.unfinished
+        ]
+
     def to_json(self) -> Fields:
         return {
             **vars(self),
+            "pending": {
+                name: {**vars(each), "leaves": each.leaves.to_json()}
+                for name, each in self.pending.items()
+            },
+            "keeper": self.keeper and vars(self.keeper),
             "free": self.free.to_json(),
             "used": self.used.to_json(),
             "counter": self.counter and vars(self.counter),
@@ -129,13 +179,13 @@ class Record:
         body = canonical(
             {"number": number, "previous": previous, "state": state.to_json(), **entry.to_json()}
         )
-        digest = _hash(body, entry.signature)
+        digest = record_hash(body, entry.signature)
         return cls(number, previous, entry, state, body, digest, _seal(digest, log_key))
 
     @classmethod
     def parse(cls, body: str, signature: bytes, digest: str, seal: str) -> Record:
         """Raises KeyError, TypeError or ValueError if the record is damaged."""
-        if digest != _hash(validated(body, str), signature):
+        if digest != record_hash(validated(body, str), signature):
             raise ValueError("wrong hash")
         fields = json.loads(body)
         entry = Entry.from_json(fields, signature)
@@ -152,7 +202,7 @@ class Record:
         return hmac.compare_digest(self.seal.encode(), _seal(self.hash, log_key).encode())
 
 
-def _hash(body: str, signature: bytes) -> str:
+def record_hash(body: str, signature: bytes) -> str:
     return hashlib.sha256(hashlib.sha256(body.encode()).digest() + signature).hexdigest()
 
 

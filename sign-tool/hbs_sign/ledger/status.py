@@ -6,7 +6,6 @@ import os
 from dataclasses import dataclass
 
 from ..errors import StateError, UsageError
-from ..support.wording import option
 from .openkey import OpenKey
 from .records import Standing, State
 from .transactions import read_head
@@ -50,7 +49,7 @@ def read_status(opened: OpenKey) -> KeyStatus:
     if stateful:
         with ledger.reading() as view:
             head = view.head
-            warnings += view.table.blind_spots()
+            warnings += view.table.warnings()
     else:
         try:
             head = read_head(ledger.store)
@@ -63,11 +62,7 @@ def read_status(opened: OpenKey) -> KeyStatus:
     if stateful and state.standing is Standing.ACTIVE:
         warnings += low_warnings(state)
         standing = standing if state.free else "exhausted"
-    warnings += [
-        f"export {export} was interrupted; unless its file was written, repeat it with "
-        f"{option('--resume')}"
-        for export in state.unfinished
-    ]
+    warnings += state.unfinished_warnings()
     capacity, used, remaining = key.leaves.count, state.used.count, state.free.count
     witness = f"TPM counter {state.counter.index:#x}" if state.counter else None
     return KeyStatus(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..support.ranges import Leaves
@@ -19,9 +20,16 @@ class Transfer:
     remaining: int
     warnings: list[str]
     count: int
+    #: Risks that come with this kind of step, and that sign-tool cannot watch over.
+    notes: list[str]
 
     @classmethod
     def of(
-        cls, export: str | None, leaves: Leaves, remaining: int, warnings: list[str]
+        cls,
+        export: str | None,
+        leaves: Leaves,
+        remaining: int,
+        warnings: list[str],
+        notes: Sequence[str] = (),
     ) -> Transfer:
-        return cls(export, leaves.to_json(), remaining, warnings, leaves.count)
+        return cls(export, leaves.to_json(), remaining, warnings, leaves.count, list(notes))

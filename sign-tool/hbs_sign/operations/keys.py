@@ -34,6 +34,8 @@ class NewKey:
     signature_size: int | None = None
     protected: bool
     release: bool = False
+    #: Risks that come with the ledger's place, and that sign-tool cannot watch over.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +95,7 @@ def generate_key(
         content = imgtool.new_key(key_type, secret, path.parent)
         write_atomically(path, content, mode=0o600, overwrite=False)
         return NewKey(key=path, key_type=key_type, protected=bool(secret))
+    notes: list[str] = []
     public = create_key(
         path,
         hash_based,
@@ -103,6 +106,7 @@ def generate_key(
         witness=witness or "user",
         state=state,
         progress=progress,
+        note=notes.append,
     )
     return NewKey(
         key=path,
@@ -112,6 +116,7 @@ def generate_key(
         signature_size=hash_based.signature_size,
         protected=bool(secret),
         release=release,
+        notes=tuple(notes),
     )
 
 

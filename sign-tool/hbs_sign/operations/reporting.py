@@ -9,8 +9,7 @@ from pathlib import Path
 from ..errors import UsageError
 from ..keys.anykey import load_public
 from ..keys.keyfile import is_key_file, read_key
-from ..ledger import transactions
-from ..ledger.log import LogLine, lines, open_logs
+from ..ledger.log import LogLine, open_logs, read_lines
 from ..ledger.openkey import OpenKey
 from ..ledger.status import KeyStatus, read_status
 from ..ledger.stores.store import STATE_VARIABLE
@@ -23,6 +22,8 @@ class KeyLog:
     """A key's log, oldest line first."""
 
     log: list[LogLine]
+    #: What is wrong with the records that are left out.
+    damaged: list[str]
 
 
 def key_status(key: StrPath, *, state: StrPath | None = None) -> KeyStatus:
@@ -43,7 +44,10 @@ def read_log(
     last: int | None = None,
     scheme: str | None = None,
 ) -> KeyLog:
-    """What became of each leaf. With `state`, the public key is enough."""
+    """What became of each leaf. With `state`, the public key is enough.
+
+    Damaged records are left out, and named in the result.
+    """
     if last is not None and last < 1:
         raise UsageError(f"{option('--last')} must be at least 1")
     path, state = Path(key), state or os.environ.get(STATE_VARIABLE)
@@ -52,5 +56,9 @@ def read_log(
             raise UsageError(f"with a public key, name the ledger with {option('--state')}")
         if is_key_file(path):  # not the channels that share its database
             stores = [store for store in stores if store.key_id == read_key(path).id] or stores
-        found = [line for store in stores for line in lines(transactions.read_log(store))]
-    return KeyLog(found[-(last or 0) :])
+        found, damaged = [], []
+        for store in stores:
+            lines, faults = read_lines(store, last)
+            found += lines
+            damaged += [f"{store.location}: {fault}" for fault in faults]
+    return KeyLog(found[-(last or 0) :], damaged)

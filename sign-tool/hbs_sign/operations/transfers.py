@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..errors import UsageError
-from ..ledger import exporting, importing, recovery, retiring
+from ..ledger import claims, exporting, importing, recovery, retiring
 from ..ledger.confirming import Confirm, require
 from ..ledger.exports import ExportFile
 from ..ledger.openkey import OpenKey
@@ -21,12 +21,13 @@ def split_key(
     leaves: int = 0,
     *,
     resume: bool = False,
+    confirm: Confirm = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
 ) -> Transfer:
     """Give up so many of the highest free leaves, and write them to an export."""
     with OpenKey(key, passphrase=passphrase, state=state) as opened:
-        return exporting.split(opened, Path(output), leaves, resume=resume)
+        return exporting.split(opened, Path(output), leaves, resume=resume, confirm=confirm)
 
 
 def move_key(
@@ -34,12 +35,13 @@ def move_key(
     output: StrPath,
     *,
     resume: bool = False,
+    confirm: Confirm = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
 ) -> Transfer:
     """Write an export with all the leaves and the log. The key stops signing here."""
     with OpenKey(key, passphrase=passphrase, state=state) as opened:
-        return exporting.move(opened, Path(output), resume=resume)
+        return exporting.move(opened, Path(output), resume=resume, confirm=confirm)
 
 
 def delegate_channel(
@@ -49,6 +51,7 @@ def delegate_channel(
     *,
     channel_passphrase: bytes | None = None,
     resume: bool = False,
+    confirm: Confirm = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
     progress: Progress | None = None,
@@ -61,6 +64,7 @@ def delegate_channel(
             name,
             passphrase=channel_passphrase,
             resume=resume,
+            confirm=confirm,
             progress=progress,
         )
 
@@ -71,28 +75,46 @@ def import_key(
     *,
     witness: str = "user",
     dry_run: bool = False,
+    allow_unmarked: bool = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
 ) -> Transfer:
     """Make a key file and its ledger from an export, which can be taken only once."""
     source = ExportFile(export)
-    if dry_run:
-        return importing.rehearse(source, passphrase)
-    return importing.import_key(
-        Path(key), source, passphrase=passphrase, state=state, witness=witness
-    )
+    with OpenKey(key, passphrase=passphrase, state=state, key=source.export.key) as opened:
+        if dry_run:
+            return importing.rehearse(opened, source)
+        return importing.import_key(opened, source, witness, allow_unmarked=allow_unmarked)
+
+
+def cancel_import(
+    key: StrPath,
+    export: StrPath,
+    *,
+    confirm: Confirm = False,
+    passphrase: Passphrase | None = None,
+    state: StrPath | None = None,
+) -> Transfer:
+    """Free an export from an import that can never finish, so that it can be taken elsewhere."""
+    source = ExportFile(export)
+    leaves = source.export.leaves
+    with OpenKey(key, passphrase=passphrase, state=state, key=source.export.key) as opened:
+        source.check_seal(opened.log_key)
+        notes = claims.cancel(opened, source, confirm)
+    return Transfer.of(source.export.id, leaves, leaves.count, [], notes)
 
 
 def merge_export(
     key: StrPath,
     export: StrPath,
     *,
+    allow_unmarked: bool = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
 ) -> Transfer:
     """Add an export's leaves, and its log, to the key's ledger."""
     with OpenKey(key, passphrase=passphrase, state=state) as opened:
-        return importing.merge(opened, ExportFile(export))
+        return importing.merge(opened, ExportFile(export), allow_unmarked=allow_unmarked)
 
 
 def recover_key(
@@ -102,6 +124,7 @@ def recover_key(
     from_witness: bool = False,
     skip: int | None = None,
     witness: str | None = None,
+    allow_unmarked: bool = False,
     confirm: Confirm = False,
     passphrase: Passphrase | None = None,
     state: StrPath | None = None,
@@ -115,16 +138,15 @@ def recover_key(
     with OpenKey(key, passphrase=passphrase, state=state) as opened:
         if export is not None:
             return recovery.recover_from_export(
-                opened, ExportFile(export), witness, even_if_sound=confirm is True
+                opened,
+                ExportFile(export),
+                witness,
+                even_if_sound=confirm is True,
+                allow_unmarked=allow_unmarked,
             )
         if skip is None:
-            return recovery.recover_from_witness(opened)
-        require(
-            confirm,
-            f"Is every other copy of this ledger gone for good, having taken at most {skip} "
-            "more leaves and exported none?",
-        )
-        return recovery.recover_by_skipping(opened, skip, witness)
+            return recovery.recover_from_witness(opened, confirm)
+        return recovery.recover_by_skipping(opened, skip, witness, confirm)
 
 
 def retire_key(

@@ -27,7 +27,7 @@ def check_output(path: Path, protected: Iterable[Path | None] = ()) -> None:
         if other is not None and same_file(path, other):
             raise OutputError(f"will not write {path}: it is {_role(other)}")
     check_writable(path)
-    if precious := _precious_content(path):
+    if precious := precious_content(path):
         raise OutputError(f"will not write {path}: it is {precious}")
 
 
@@ -42,10 +42,11 @@ def same_file(one: Path, other: Path) -> bool:
 def _role(path: Path) -> str:
     if path.name.endswith(_STATE_SUFFIXES):
         return "part of the key's state"
-    return _precious_content(path) or "a key, its state or another file that this command uses"
+    return precious_content(path) or "a key, its state or another file that this command uses"
 
 
-def _precious_content(path: Path) -> str | None:
+def precious_content(path: Path) -> str | None:
+    """What a file is, if it is one that nothing may replace."""
     start = _start(path)
     if holds_private_key(start):
         return "a private key"

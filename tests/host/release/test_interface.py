@@ -145,7 +145,7 @@ def test_each_kind_of_break_is_noticed(released, altered):
         ("tree/bootloader/hbs/src/image.c", "hbs_image_verify(", "hbs_image_verify2("),
         ("tree/bootloader/mcuboot/sysbuild/Kconfig", "config BOOT_HBS_TUNE", "config TUNE"),
         ("tree/sign-tool/west/hbs_sign_command.py", 'add("--domain"', 'add("--image"'),
-        ("tree/tools/soak/soak.mk", "soak: |", "soaking: |"),
+        ("tree/tests/soak/soak.mk", "soak: |", "soaking: |"),
     )
     assert breaks(released, later) >= {
         "sign-tool keyinfo",

@@ -234,3 +234,53 @@ def test_the_release_and_today_s_code_wait_for_each_other_s_locks(released):
         waiter = start()
         assert not select.select([waiter.stdout], [], [], 1)[0]
     assert waiter.communicate()[0] == b"\n"
+
+
+def test_an_import_that_the_release_left_unfinished_is_named_and_can_be_cancelled(released):
+    released.do("keygen", *KEY, "-t", SMALL)
+    released.do("split", *KEY, "--leaves", "4", "-o", "reserve.export")
+    take = ("import", "-k", "gone.key", "reserve.export")
+    interrupt(released, "state.importing.write_atomically", *take)
+
+    fails(7, "unfinished", "merge", *KEY, "reserve.export")
+    ok("import", "--cancel", "--yes", *KEY, "reserve.export")
+    assert today("merge", *KEY, "reserve.export")["remaining"] == 32
+
+
+def test_a_merge_that_the_release_left_unfinished_is_finished(released):
+    released.do("keygen", *KEY, "-t", SMALL)
+    released.do("split", *KEY, "--leaves", "4", "-o", "reserve.export")
+    shutil.copy("reserve.export", "copy.export")
+    interrupt(released, "state.importing._append_history", "merge", *KEY, "reserve.export")
+
+    assert today("merge", *KEY, "reserve.export")["remaining"] == 32
+    fails(7, "already imported", "import", "-k", "other.key", "copy.export")
+
+
+@pytest.mark.parametrize("signed_today", [False, True])
+def test_a_released_ledger_names_its_witness_from_its_next_record_on(
+    released, monkeypatch, folder, signed_today
+):
+    released.do("keygen", *KEY, "-t", SMALL)
+    if signed_today:
+        ok("sign", *KEY, *SIGN, "a.bin", "a.out")
+    with monkeypatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(folder / "another home"))
+        warnings = today("recover", *KEY, "--skip", "0", "--yes")["warnings"]
+    assert any("could not be told" in warning for warning in warnings) != signed_today
+    Path("p.key.state").unlink()
+    fails(7, "out of date", "recover", *KEY, "--from-witness")
+
+
+def test_the_release_still_reads_what_is_written_today(released):
+    """Two versions may share a ledger while a team upgrades."""
+    released.do("keygen", "-k", "old.key", "-t", SMALL)
+    head = released.do("status", "-k", "old.key")["log_head"]
+    ok("sign", "-k", "old.key", *SIGN, "a.bin", "a.out")
+    ok("move", "-k", "old.key", "-o", "moved.export")
+    released.do("import", *KEY, "moved.export")
+    assert released.do("sign", *KEY, *SIGN, "b.bin", "b.out")["leaf"] == 1
+    ok("recover", *KEY, "--skip", "1", "--yes")
+    assert released.do("sign", *KEY, *SIGN, "c.bin", "c.out")["leaf"] == 3
+    assert released.do("audit", *KEY, "a.out", "b.out", "c.out")["findings"] == []
+    assert today("audit", *KEY, "--head", head)["findings"] == []

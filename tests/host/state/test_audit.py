@@ -1,7 +1,6 @@
 """The log, and what an audit finds in it and in released images."""
 
 import hashlib
-import json
 import shutil
 
 import pytest
@@ -9,10 +8,16 @@ import pytest
 import hbs_sign
 from hbs_sign.image import read_signed
 from hbs_sign.ledger import host
-from hbs_sign.ledger.records import Record
 from hbs_sign.support.message import Message
 from tests.support import tool
-from tests.support.state_sites import TWO_LEVELS, Site, signature_over_another_root
+from tests.support.state_sites import (
+    STATELESS,
+    TWO_LEVELS,
+    Site,
+    rewrite_log,
+    signature_over_another_root,
+)
+from tools.rigs.sites import IMAGE
 
 
 def findings(result):
@@ -26,20 +31,6 @@ def public_audit(site, *arguments, ledgers=()):
     public.write_bytes(hbs_sign.export_public_key(site.key))
     states = [word for each in ledgers for word in ("--state", each.state or each.ledger)]
     return tool.run("audit", "--json", "-k", public, *states, *arguments)
-
-
-def rewrite_log(site, old, new):
-    """Edit the log and mend its hash chain, as someone without the private key could."""
-    previous = None
-    rows = site.sql("SELECT number, body, signature FROM hbs_records WHERE $KEY ORDER BY number")
-    for number, body, signature in rows:
-        fields = json.loads(body.replace(old, new))
-        body = json.dumps({**fields, "previous": previous or fields["previous"]})
-        previous = hashlib.sha256(hashlib.sha256(body.encode()).digest() + signature).hexdigest()
-        Record.parse(body, signature, previous, "")
-        query = "UPDATE hbs_records SET body = ?, hash = ? WHERE $KEY AND number = ?"
-        site.sql(query, (body, previous, number))
-    site.sql("UPDATE hbs_ledgers SET hash = ? WHERE $KEY", (previous,))
 
 
 def test_the_log_tells_who_signed_what_and_how(site, tmp_path):
@@ -165,3 +156,60 @@ def test_what_this_key_did_not_sign_is_invalid(site, local, tmp_path):
 
 def test_a_public_key_alone_has_nothing_to_audit(local):
     assert public_audit(local.create()).code == 2
+
+
+def test_a_payload_that_the_encrypted_flag_hides_is_not_passed(local, tmp_path):
+    image = local.create().sign_image(tmp_path / "a.bin")
+    data = bytearray(image.read_bytes())
+    data[16] |= 4
+    data[33] ^= 1
+    image.write_bytes(data)
+    assert findings(local.run("audit", "--json", image)) == ["unchecked"]
+
+
+def test_a_hybrid_image_needs_both_its_keys_in_any_order(local, tmp_path):
+    signer, stranger = (tmp_path / f"{name}.pem" for name in ("signer", "stranger"))
+    for path in (signer, stranger):
+        hbs_sign.generate_key(path, "ecdsa-p256")
+    plain, hybrid = local.create().sign_image(tmp_path / "plain.bin"), tmp_path / "hybrid.bin"
+    (tmp_path / "firmware").write_text("firmware")
+    with local.here():
+        options = {"classical_key": signer, "tuning": hbs_sign.Tuning()}
+        hbs_sign.sign_image(local.key, tmp_path / "firmware", hybrid, IMAGE, **options)
+
+    assert findings(local.run("audit", "--json", hybrid)) == ["unchecked"]
+    assert findings(local.run("audit", "--json", "-k", stranger, hybrid)) == ["invalid"]
+    for one, other in ((signer, stranger), (stranger, signer)):
+        report = local.do("audit", "-k", one, "-k", other, plain, hybrid)
+        signed = {key["key"]: key["images"] for key in report["keys"]}
+        assert signed == {str(local.key): 2, str(signer): 1, str(stranger): 0}
+
+
+def test_several_keys_are_audited_together_and_none_is_ignored(site, make_site, local, tmp_path):
+    spare = make_site("second").create()
+    sites = [site, spare, local.create(STATELESS)]
+    images = [each.sign_image(tmp_path / f"{each.name}.bin") for each in sites]
+    others = ["-k", spare.key, "-k", local.key]
+    result = public_audit(site, *others, *images, ledgers=[spare, site])
+    assert findings(result) == []
+    assert [(key["images"], key["logs"]) for key in result.json["keys"]] == [(1, 1), (1, 1), (1, 0)]
+    named = [] if site.state else ["--state", site.ledger]
+    assert "no log of it was checked" in site.run("audit", *named, *others, *images).out
+    assert findings(public_audit(site, "-k", spare.key, *images, ledgers=[site])) == ["invalid"]
+    assert public_audit(site, "-k", spare.key, ledgers=[site, local]).code == 6
+
+    spare.sql("DELETE FROM hbs_records WHERE $KEY AND number = 2")
+    assert findings(public_audit(site, *others, ledgers=[site, spare])) == ["tampering"]
+
+
+def test_signatures_that_no_release_accounts_for_are_listed(site, tmp_path):
+    released, hidden = (site.sign_image(tmp_path / name) for name in ("a.bin", "b.bin"))
+    site.sign(b"some file")
+    report = site.do("audit", released)
+    digests = [read_signed(hidden).digest.hex(), hashlib.sha256(b"some file").hexdigest()]
+    assert [(each["leaf"], each["digest"]) for each in report["unaccounted"]] == [
+        *enumerate(digests, 1)
+    ]
+    assert report["logs"][0]["unverified"] == 1
+    assert f"leaf=1 digest={digests[0]} version=1.2.3" in site.run("audit", released).out
+    assert site.do("audit")["unaccounted"] == []

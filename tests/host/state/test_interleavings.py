@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+import hbs_sign
 from hbs_sign.errors import RollbackError, StateError, UsageError
 from hbs_sign.ledger import creation, exporting, importing, recovery, signing
 from hbs_sign.ledger.creation import create_key
@@ -77,10 +78,10 @@ def test_an_export_that_is_taken_during_the_passphrase_prompt(become):
     exporting.split(OpenKey("key"), Path("export"), 4)
     opened_early = ExportFile("export")
     become("quick")
-    importing.import_key(Path("quick"), ExportFile("export"))
+    hbs_sign.import_key("quick", "export")
     become("slow")
     with pytest.raises(RollbackError, match="marked as taken"):
-        importing.import_key(Path("slow"), opened_early)
+        importing.import_key(OpenKey("slow", key=opened_early.export.key), opened_early)
 
 
 def test_of_two_simultaneous_claims_the_second_loses():
@@ -93,8 +94,8 @@ def test_of_two_simultaneous_claims_the_second_loses():
         mark(self, fields)
 
     with mock.patch.object(ExportFile, "mark", rival_first), pytest.raises(RollbackError):
-        importing.import_key(Path("loser"), ExportFile("export"))
-    importing.refuse_if_taken(ExportFile("export"), "rival/0")
+        hbs_sign.import_key("loser", "export")
+    assert ExportFile("export").read_marks()[0].claim == "rival/0"
 
 
 def test_a_resumed_keygen_cannot_start_a_second_ledger():
@@ -110,7 +111,7 @@ def test_a_resumed_keygen_cannot_start_a_second_ledger():
 def test_a_refused_recovery_stays_refused(become):
     create_key("key", LMS)
     become("successor")
-    recovery.recover_by_skipping(OpenKey("key"), 0)
+    recovery.recover_by_skipping(OpenKey("key"), 0, confirm=True)
     sign("key", b"unseen by the owner")
     with contextlib.closing(sqlite3.connect("key.state")) as ledger, ledger:
         ledger.execute("UPDATE hbs_records SET hash = '0' WHERE number = 1")

@@ -201,6 +201,36 @@ def test_a_restored_server_is_caught_by_a_witness_or_by_its_new_timeline(tmp_pat
 
 
 @pytest.mark.usefixtures("server")
+def test_a_base_backup_is_caught_by_a_role_that_may_see_its_label(tmp_path):
+    grant = "GRANT EXECUTE ON FUNCTION pg_stat_file(text, boolean)"
+    with running_server() as own:
+        blind, site, late = (Site(tmp_path, name, own) for name in ("blind", "first", "late"))
+        own.execute("first", f"{grant} TO signer")
+        assert grant in blind.run("keygen", "-t", SMALL).err
+        (note,) = site.do("keygen", "-t", SMALL)["notes"]
+        assert "snapshot" in note and grant not in note
+        late.create()  # its records name no backup, like those of an earlier release
+        own.execute("late", f"{grant} TO signer")
+
+        for number in range(2):
+            backup = own.folder / f"backup{number}"
+            time.sleep(number)  # a label tells its time in seconds
+            own.run("pg_basebackup", "-N", "-c", "fast", "-D", backup)
+            lost = site.leaf()
+            own.stop()
+            own.data = backup
+            own.start()
+            for each in (site, late):
+                with pytest.raises(RollbackError, match=r"database .* was restored"):
+                    new_runner(each, 0).sign()
+            assert new_runner(blind, 1).status().used == 0  # the documented blind spot
+            new_runner(site, 2).do("recover", "--skip", 1, "--yes")
+            own.stop("immediate")  # a crash is no restore
+            own.start()
+            assert new_runner(site, 3).leaf() == lost + 1
+
+
+@pytest.mark.usefixtures("server")
 def test_a_standby_answers_questions_and_never_signs(tmp_path):
     with running_server() as primary, running_standby(primary) as standby:
         site = Site(tmp_path, "first", primary).create()

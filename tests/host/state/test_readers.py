@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hbs_sign
 from hbs_sign.errors import KeyFileError, SignToolError, StateError
 from hbs_sign.keys.keyfile import is_key_file, is_release, read_key, read_public
 from hbs_sign.ledger import signing
 from hbs_sign.ledger.exports import ExportFile
-from hbs_sign.ledger.importing import rehearse
 from hbs_sign.ledger.stores import sqlite
 from hbs_sign.schemes import Tuning
 from hbs_sign.support.document import Format
@@ -102,7 +102,7 @@ def test_an_export_with_any_field_changed_fails_its_seal_or_earlier(samples, dat
     path = samples[1].with_name("edited")
     path.write_text(json.dumps(with_one_field_changed(data.draw, json.loads(header))) + "\n" + rest)
     with contextlib.suppress(SignToolError):
-        rehearse(ExportFile(path), None)
+        hbs_sign.import_key(path.with_name("absent"), path, dry_run=True)
         assert read_export(path) == read_export(samples[1])
 
 

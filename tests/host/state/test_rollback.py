@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hbs_sign.errors import ExhaustedError, RollbackError, StateError
+from hbs_sign.errors import RollbackError, StateError
 from hbs_sign.ledger import host
 from tests.support.state_sites import Site
 
@@ -191,10 +191,9 @@ def test_a_reserve_recovers_a_restored_disk_and_disowns_its_ledger(local, tmp_pa
     local.restore(stale)
     with pytest.raises(RollbackError, match="before a recovery"):
         local.sign()
-    for way in (["--from-witness"], ["--skip", 0, "--yes"]):
-        local.run("recover", *way)
-        with pytest.raises(ExhaustedError):
-            local.sign()
+    assert "leaves are gone" in local.run("recover", "--skip", 0, "--yes").err
+    local.do("recover", "--from-witness")
+    assert local.leaf() == 25
 
 
 def test_a_damaged_witness_is_refused(site):

@@ -128,6 +128,24 @@ def test_giving_up_a_dead_tpm_takes_the_user_s_word(site, monkeypatch, tmp_path)
     assert site.leaf() == 1
 
 
+@pytest.mark.parametrize("way", ["reserve", "skip", "skip without the TPM"])
+def test_any_recovery_outdates_the_counter_of_a_witness_that_it_cannot_reach(site, tmp_path, way):
+    reserve, restore = site.split(8, tmp_path / "reserve"), snapshot_disk(site)
+    other, away = Site(tmp_path, site.name, home=tmp_path / "other"), tmp_path / "away"
+    site.home.rename(away)
+    arguments = {"reserve": [reserve], "skip": ["--skip", 0]}.get(way)
+    done = other.do("recover", "--yes", *(arguments or ["--skip", 0, "--witness", "user"]))
+    assert done["warnings"] == []
+    other.sign()
+    away.rename(site.home)
+    shutil.rmtree(site.folder)
+    site.folder.mkdir()
+    restore()
+    with pytest.raises(RollbackError, match="TPM counter"):
+        site.sign()
+    assert "superseded" in site.run("recover", "--from-witness").err
+
+
 def test_an_owner_password_comes_from_the_environment(tpm, local, monkeypatch, tmp_path):
     subprocess.run(["tpm2_changeauth", "--tcti", tpm.tcti, "-c", "o", "owner"], check=True)
     export = Site(tmp_path, "source").create().split(8, tmp_path / "export")

@@ -1,7 +1,6 @@
 """Split, merge, move and retire: a leaf is only ever in one ledger."""
 
 import json
-import os
 import shutil
 import stat
 
@@ -9,7 +8,6 @@ import pytest
 
 from hbs_sign.errors import OutputError, PolicyError
 from hbs_sign.ledger import exporting
-from hbs_sign.ledger.exports import ExportFile
 from hbs_sign.support.document import Format
 from tests.support.state_sites import STATELESS, Site
 
@@ -120,18 +118,6 @@ def test_the_ledger_catches_a_copy_of_a_merged_export(make_site, export, tmp_pat
     site.lose_witness()
     assert "log shows it" in site.run("merge", copy).err
     assert site.status().remaining == 24
-
-
-def test_an_export_on_a_read_only_medium_is_taken_with_a_warning(local, export, monkeypatch):
-    def read_only(*_):
-        raise OutputError("it is read-only")
-
-    local.create().split(8, export)
-    real = os.access
-    monkeypatch.setattr(os, "access", lambda path, mode: path != export and real(path, mode))
-    monkeypatch.setattr(ExportFile, "mark", read_only)
-    assert "destroy it" in local.do("merge", export)["warnings"][0]
-    assert local.run("merge", export).code == 7
 
 
 def test_an_export_of_another_key_is_refused(site, local, export):

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import os
 import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 from urllib.parse import unquote
 
 from ...errors import StateError, UsageError
+from ..advice import recovery_help
 from ..records import Record
 from .store import Access, Store
 from .table import MissingLedgerError, Table, schema
@@ -35,6 +38,12 @@ _IDENTITY = """
         (SELECT oid FROM pg_database WHERE datname = current_database()),
         'hbs_ledgers'::regclass::oid
 """
+_STAT_FILE = "pg_stat_file(text, boolean)"
+_BACKUP_LABEL = """
+    SELECT coalesce(to_char(
+        (pg_stat_file('backup_label.old', true)).modification AT TIME ZONE 'UTC',
+        'YYYY-MM-DD"T"HH24:MI:SS"Z"'), '')
+"""
 _TIMELINE = "SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"
 
 
@@ -49,6 +58,11 @@ class _PostgresTable(Table):
         parts = zip_longest(head.state.place.split("/"), self.place().split("/"))
         if any(then != now and "" not in (then, now) for then, now in parts):
             return True
+        if backup := self.backup():
+            known = head.state.backup
+            # A record that names no backup is suspect if it is older than the backup.
+            if backup >= head.entry.time if known is None else backup != known:
+                return True
         # A row that a restore loaded into the same table has the restore's transaction as xmin.
         query = "SELECT xmin::text::bigint, writer FROM hbs_ledgers WHERE key_id = ?"
         inserted_by, writer = self.execute(query, [self.key_id])[0]
@@ -57,7 +71,30 @@ class _PostgresTable(Table):
     def is_standby(self) -> bool:
         return bool(self.execute("SELECT pg_is_in_recovery()", [])[0][0])
 
+    def backup(self) -> str | None:
+        return self._backup
+
+    @cached_property
+    def _backup(self) -> str | None:
+        # A server that is started straight from a base backup keeps its timeline. All that shows
+        # is the backup's label, which it leaves in its folder.
+        query = f"SELECT has_function_privilege('{_STAT_FILE}', 'EXECUTE')"
+        answer = self._ask(_BACKUP_LABEL) if self.execute(query, [])[0][0] else None
+        return None if answer is None else str(answer)
+
     def blind_spots(self) -> list[str]:
+        unseen = "a disk snapshot or a copy of its folder"
+        remedy = ""
+        if self.backup() is None:
+            unseen = f"pg_basebackup, {unseen}"
+            remedy = f"; GRANT EXECUTE ON FUNCTION {_STAT_FILE} to this role shows a base backup"
+        return [
+            f"if the server is ever restored from {unseen}, a signer without a witness will reuse "
+            f"leaves, so after any restore see {recovery_help()} before signing{remedy}",
+            *self.warnings(),
+        ]
+
+    def warnings(self) -> list[str]:
         if self.is_standby():
             return [f"{self.location} is a standby, so what it shows may be out of date"]
         if not self._timeline():
@@ -123,7 +160,9 @@ class PostgresStore(Store):
                 if access is not Access.READ:
                     self._lock_for_writing(access)
                 yield _PostgresTable(self._execute, self.key_id, self.location)
+                doubt, self.commit_in_doubt = self.commit_in_doubt, True
                 self._execute("COMMIT")
+                self.commit_in_doubt = doubt
             except BaseException as error:
                 self.close()  # the server rolls back whatever it has not committed
                 if isinstance(error, psycopg.errors.UndefinedTable):
@@ -174,13 +213,16 @@ class PostgresStore(Store):
         cursor = self._connections[os.getpid()].execute(query.replace("?", "%s"), values or None)
         return cursor.fetchall() if cursor.description else []
 
-    def set_aside(self) -> str:
+    def set_aside(self) -> Store:
         kept = f"{self.key_id}-damaged-{time.time_ns()}"
         with self.transaction(Access.WRITE):
             for table in ("hbs_ledgers", "hbs_records"):
                 query = f"UPDATE {table} SET key_id = ? WHERE key_id = ?"
                 self._execute(query, [kept, self.key_id])
-        return f"key_id {kept}"
+        other = copy.copy(self)
+        other.key_id, other.location = kept, f"key_id {kept}"
+        other._mutex, other._connections = threading.Lock(), {}
+        return other
 
     def close(self) -> None:
         connection = self._connections.pop(os.getpid(), None)

@@ -19,6 +19,8 @@ from .store import Access, Store
 from .table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError, Table, schema
 
 _LOCK_TIMEOUT_SECONDS = 600
+_MAGIC = b"SQLite format 3\0"
+_LARGEST_PAGE = 1 << 16
 # SQLite's code for a statement that does not fit the database, as when a column is missing.
 _SQLITE_ERROR = 1
 
@@ -52,6 +54,17 @@ class SqliteStore(Store):
 
     @contextlib.contextmanager
     def transaction(self, access: Access) -> Iterator[Table]:
+        made = access is Access.CREATE and not os.path.lexists(self._path)
+        try:
+            yield from self._transaction(access)
+        except BaseException:
+            # SQLite refuses to write to a file that is gone, so a rival who has it open is safe.
+            with contextlib.suppress(OSError):
+                if made and self._path.stat().st_size == 0:
+                    self._path.unlink()
+            raise
+
+    def _transaction(self, access: Access) -> Iterator[Table]:
         try:
             with contextlib.closing(self._connect(access)) as connection:
                 connection.text_factory = bytes.decode  # so that bad text raises its own error
@@ -108,7 +121,7 @@ class SqliteStore(Store):
                 f"{recovery_help()}"
             )
 
-    def set_aside(self) -> str:
+    def set_aside(self) -> Store:
         kept = beside(self._path, f"-damaged-{time.time_ns()}")
         try:
             for suffix in ("", "-journal"):
@@ -117,7 +130,13 @@ class SqliteStore(Store):
             sync_directory(kept.parent)
         except OSError as error:
             raise StateError(f"cannot set {self.location} aside: {error.strerror}") from None
-        return str(kept)
+        return SqliteStore(kept, self.key_id)
+
+    def resembles_a_ledger(self) -> bool:
+        with contextlib.suppress(OSError), open(self._path, "rb") as stream:
+            start = stream.read(_LARGEST_PAGE)
+            return start.startswith(_MAGIC) and b"CREATE TABLE hbs_" in start
+        return False
 
     def close(self) -> None:
         """Nothing stays open between transactions."""

@@ -16,11 +16,11 @@ VERSION = 1
 Execute = Callable[[str, Sequence[object]], list[Any]]
 
 _COLUMNS = "number, event, leaf, subject, body, signature, hash, seal"
-_PAGE_SIZE = 256
+PAGE_SIZE = 256
 
 
 def _recovery_advice() -> str:
-    return f"never put a backup in its place; see {recovery_help()}"
+    return f"a backup of it must not sign as it is, so see {recovery_help()}"
 
 
 class DamagedLedgerError(StateError):
@@ -32,7 +32,7 @@ class DamagedLedgerError(StateError):
 
 
 class ForeignLedgerError(StateError):
-    """The file is some other key's ledger, which nothing may touch."""
+    """The file is another key's ledger, or no ledger at all, which nothing may touch."""
 
 
 class MissingLedgerError(StateError):
@@ -81,8 +81,16 @@ class Table:
         """Whether this is a read-only copy that follows the real ledger, perhaps with a delay."""
         return False
 
+    def backup(self) -> str | None:
+        """What identifies the backup that the server started from: empty if none, or unknown."""
+        return None
+
+    def warnings(self) -> list[str]:
+        """What is unusual about this database."""
+        return []
+
     def blind_spots(self) -> list[str]:
-        """Warnings about the restores that this database would not show."""
+        """The restores that this database would not show, for whoever puts a ledger in it."""
         return []
 
     def check_structure(self) -> None:
@@ -103,6 +111,8 @@ class Table:
     def related_keys(self) -> list[str]:
         """The keys that have a ledger here and share this one's public key: root and channels."""
         rows = self.execute("SELECT key_id FROM hbs_ledgers ORDER BY key_id", [])
+        if self.execute("SELECT 1 FROM hbs_records WHERE key_id = ? LIMIT 1", [self.key_id]):
+            rows = sorted({(str(key_id),) for (key_id,) in rows} | {(self.key_id,)})
         pattern = re.compile(self.key_id.partition("-")[0] + r"(-\d+)?")
         return [key_id for (key_id,) in rows if pattern.fullmatch(str(key_id))]
 
@@ -124,7 +134,24 @@ class Table:
         return next(iter(found), None)
 
     def page(self, after: int) -> list[Record]:
-        return self._select(f"AND number > ? ORDER BY number LIMIT {_PAGE_SIZE}", after)
+        return self._select(f"AND number > ? ORDER BY number LIMIT {PAGE_SIZE}", after)
+
+    def rows(self, after: int, last: int) -> list[tuple[int, Record | None]]:
+        """A page of records by number, with None for each that is damaged."""
+        query = (
+            f"SELECT {_COLUMNS} FROM hbs_records WHERE key_id = ? AND number > ? AND number <= ?"
+            f" ORDER BY number LIMIT {PAGE_SIZE}"
+        )
+        rows = self.execute(query, [self.key_id, after, last])
+        return [(row[0], _parse(row)) for row in rows if isinstance(row[0], int)]
+
+    def highest_number(self) -> int:
+        """How far the log goes, for when its newest record cannot tell."""
+        numbers = [
+            self.execute(f"SELECT max(number) FROM {table} WHERE key_id = ?", [self.key_id])[0][0]
+            for table in ("hbs_ledgers", "hbs_records")
+        ]
+        return max((number for number in numbers if isinstance(number, int)), default=0)
 
     def append(self, record: Record) -> None:
         self.execute(
@@ -143,16 +170,20 @@ class Table:
 
     def _select(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT {_COLUMNS} FROM hbs_records WHERE key_id = ? {condition}"
-        return [self._parse(row) for row in self.execute(query, [self.key_id, *values])]
+        records = []
+        for row in self.execute(query, [self.key_id, *values]):
+            if (record := _parse(row)) is None:
+                raise DamagedLedgerError(self.location, f"record {row[0]} was altered")
+            records.append(record)
+        return records
 
-    def _parse(self, row: Sequence[Any]) -> Record:
-        try:
-            record = Record.parse(*row[4:])
-            if tuple(row[:4]) == _index_columns(record):
-                return record
-        except MALFORMED:
-            pass
-        raise DamagedLedgerError(self.location, f"record {row[0]} was altered")
+
+def _parse(row: Sequence[Any]) -> Record | None:
+    try:
+        record = Record.parse(*row[4:])
+    except MALFORMED:
+        return None
+    return record if tuple(row[:4]) == _index_columns(record) else None
 
 
 def chain(

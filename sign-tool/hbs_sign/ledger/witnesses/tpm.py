@@ -57,6 +57,12 @@ def advance(counter: Counter) -> None:
         raise StateError(f"something else is raising TPM counter {counter.index:#x}")
 
 
+def outdate(index: int) -> None:
+    """Raise a counter past the value that any ledger expects, even one that is a count ahead."""
+    for _ in range(2):
+        _run("nvincrement", hex(index))
+
+
 def _run(tool: str, *arguments: str, stdin: bytes = b"") -> bytes:
     program = f"tpm2_{tool}"
     try:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +38,30 @@ class Sighting:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """This user's claim to an export."""
+
+    #: "LEDGER/EPOCH/RANDOM". Release 0.1.0 wrote no random part.
+    name: str
+    #: The location of the ledger that is to take the export, until it has been seen to.
+    pending: str | None = None
+
+    @property
+    def place(self) -> str:
+        return "/".join(self.name.split("/")[:2])
+
+    @property
+    def new_ledger(self) -> str:
+        """The ID of the ledger that the claim starts, if it starts one."""
+        if self.name == self.place:
+            return self.name.partition("/")[0]
+        return hashlib.sha256(self.name.encode()).hexdigest()[:32]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.pending}" if self.pending else self.name
+
+
+@dataclass(frozen=True)
 class _StoredWitness:
     used: Leaves
     ledgers: list[Sighting]
@@ -50,7 +76,7 @@ class Witness:
     used: Leaves = field(default_factory=Leaves)
     ledgers: dict[str, Sighting] = field(default_factory=dict)
     # For each export, the one ledger that may take it.
-    imports: dict[str, str] = field(default_factory=dict)
+    imports: dict[str, Claim] = field(default_factory=dict)
     was_damaged: bool = False
 
     def sighting(self, ledger: str) -> Sighting | None:
@@ -65,11 +91,16 @@ class Witness:
         self.used |= state.used
         self.save()
 
+    def settle(self, export: str) -> None:
+        """Note that the claiming ledger has committed an export. The next save keeps that."""
+        self.imports[export] = Claim(self.imports[export].name)
+
     def save(self) -> None:
         if self.path is None:
             return
         ledgers = [{**vars(seen), "state": seen.state.to_json()} for seen in self.ledgers.values()]
-        fields = {"used": self.used.to_json(), "ledgers": ledgers, "imports": self.imports}
+        imports = {export: str(claim) for export, claim in self.imports.items()}
+        fields = {"used": self.used.to_json(), "ledgers": ledgers, "imports": imports}
         try:
             write_atomically(self.path, _FORMAT.encode(fields), mode=0o600)
         except OutputError as error:
@@ -91,6 +122,13 @@ def open_witness(key_id: str | None, *, replace_damaged: bool = False) -> Iterat
         yield _read(path, replace_damaged)
 
 
+def peek_witness(path: Path) -> Witness | None:
+    """Another user's witness, if it can be read from here. It is not locked, so never save it."""
+    with contextlib.suppress(StateError):
+        return _read(path, replace_damaged=False) if os.path.isfile(path) else None
+    return None
+
+
 def _read(path: Path, replace_damaged: bool) -> Witness:
     try:
         data = path.read_bytes()
@@ -104,4 +142,5 @@ def _read(path: Path, replace_damaged: bool) -> Witness:
     with _FORMAT.reading(path):
         stored = validated(fields, _StoredWitness)
     ledgers = {seen.state.ledger: seen for seen in stored.ledgers}
-    return Witness(path, stored.used, ledgers, stored.imports)
+    imports = {export: Claim(*text.split(" ", 1)) for export, text in stored.imports.items()}
+    return Witness(path, stored.used, ledgers, imports)

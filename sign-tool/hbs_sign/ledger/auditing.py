@@ -1,0 +1,213 @@
+"""Checking one key's logs against each other, and against signatures found in releases."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..errors import VerificationError
+from ..schemes import PublicKey, verifier
+from ..support.document import MALFORMED
+from ..support.message import Message
+from ..support.ranges import Leaves
+from ..support.wording import option
+from .history import Stretch, fingerprint, stretch_of
+from .records import Entry, Event, Record
+from .scanning import Scan
+from .signatures import signature_of, upper_leaves
+from .stores.store import Access, Store
+from .stores.table import DamagedLedgerError
+from .witnesses.witness import Witness
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A reason for an audit to fail."""
+
+    #: tampering, rollback, reuse, unknown, invalid or unchecked.
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class LogSummary:
+    """What an audit established about one ledger."""
+
+    ledger: str
+    #: The sound records.
+    records: int
+    #: None if the log is damaged.
+    head: str | None
+    #: Whether the private key vouched for the log, beyond its hash chain.
+    sealed: bool
+    #: Signatures of files that the log does not hold, and which therefore were not verified.
+    unverified: int
+
+
+@dataclass(frozen=True)
+class LoggedSignature:
+    """A signature that a log holds."""
+
+    key_hash: str
+    leaf: int | None
+    #: An image's hash, or the SHA-256 of a signed file.
+    digest: str
+    version: str | None
+    time: str
+    user: str
+    host: str
+
+
+class KeyAudit:
+    """Add the logs, then the released signatures, then finish(). `findings` is appended to."""
+
+    def __init__(self, public: PublicKey, findings: list[Finding]) -> None:
+        self._public, self._findings = public, findings
+        self.logs: list[LogSummary] = []
+        # For each one-time key: what it signed, and where that was first seen.
+        self._uses: dict[str, dict[bytes, str]] = defaultdict(dict)
+        self._logged: set[tuple[int | None, str | None]] = set()
+        self._unaccounted: dict[tuple[int | None, str | None], LoggedSignature] = {}
+        self._reservations: dict[int, dict[tuple[str | None, ...], str]] = defaultdict(dict)
+        self._importers: dict[str, set[str | None]] = defaultdict(set)
+        self._exported: dict[str, Leaves] = {}
+        self._hashes: set[str] = set()
+        self._stores: list[Store] = []
+        self._recovered = False
+
+    def add_log(self, store: Store, log_key: bytes | None, witness: Witness | None) -> None:
+        scan, last, count, unverified, sealed = Scan(store), None, 0, 0, log_key is not None
+        for last in scan:
+            count += 1
+            unverified += last.entry.event is Event.SIGNED and not last.entry.details.get("message")
+            self._add_record(last, f"record {last.number} of {store.location}")
+            if log_key and sealed and not last.sealed_by(log_key):
+                sealed = False
+                self._find("tampering", f"{store.location} was rewritten without the private key")
+        for fault in dict.fromkeys(scan.faults):
+            self._find("tampering", f"{store.location}: {fault}")
+        sound = None if scan.faults else last
+        seen = witness.ledgers.get(sound.state.ledger) if witness and sound else None
+        if seen and seen.number and seen.hash not in self._hashes:
+            self._find(
+                "rollback", f"{store.location} lacks record {seen.number}, which the witness saw"
+            )
+        self._stores.append(store)
+        head = sound.hash if sound else None
+        self.logs.append(LogSummary(store.location, count, head, sealed and bool(head), unverified))
+
+    def add_release(self, name: str, digest: bytes, data: bytes, counter: bytes | None) -> None:
+        """Take account of an image's signature. Raises VerificationError if it is not valid."""
+        verifier.verify(self._public, Message(digest), data, counter)
+        subject = hashlib.sha256(digest).hexdigest()
+        leaf = self._add_use(subject, data, counter, name)
+        self._unaccounted.pop((leaf, subject), None)
+        if self.logs and (leaf, subject) not in self._logged:
+            self._find("unknown", f"{name}: {self._describe_unknown(leaf)}")
+
+    def holds(self, head: str) -> bool:
+        """Whether a log has this record and all before it, here or from a ledger that moved in."""
+        while head not in self._hashes and self._stores:
+            self._hashes.update(_carried_hashes(self._stores.pop()))
+        return head in self._hashes
+
+    def finish(self) -> list[LoggedSignature]:
+        """Report reuse, and return the logged signatures that no release accounts for."""
+        reused = {name: list(uses.values()) for name, uses in self._uses.items() if len(uses) > 1}
+        for leaf, places in self._reservations.items():
+            if len(places) > 1:
+                reused.setdefault(f"leaf {leaf}", list(places.values()))
+        for name, where in reused.items():
+            self._find("reuse", f"{name} was used more than once: {'; '.join(where)}")
+        for export, importers in self._importers.items():
+            if len(importers) > 1:
+                self._find("reuse", f"export {export} was imported by {len(importers)} ledgers")
+        return list(self._unaccounted.values())
+
+    def _add_record(self, record: Record, where: str) -> None:
+        entry = record.portable_entry()
+        self._hashes.add(record.hash)
+        self._recovered |= entry.event is Event.RECOVERED
+        try:
+            if entry.event is Event.RESERVED and entry.leaf is not None:
+                self._logged.add((entry.leaf, entry.subject))
+                identity = (entry.origin, entry.subject, entry.time)
+                self._reservations[entry.leaf].setdefault(identity, where)
+            elif entry.event is Event.SIGNED:
+                self._add_signature(record, where)
+            elif entry.event is Event.EXPORTED:
+                self._exported[str(entry.subject)] = Leaves.from_json(entry.details["leaves"])
+            elif entry.event is Event.IMPORTED:
+                self._importers[str(entry.subject)].add(entry.origin)
+        except (VerificationError, *MALFORMED):
+            self._find("tampering", f"{where} is not what this key could have written")
+
+    def _add_signature(self, record: Record, where: str) -> None:
+        entry, signature = record.entry, signature_of(record.entry)
+        if message := bytes.fromhex(entry.details["message"] or ""):
+            verifier.verify(self._public, Message(message), signature.data, signature.counter)
+            if hashlib.sha256(message).hexdigest() != entry.subject:
+                raise ValueError("wrong digest")
+        if entry.leaf != self._add_use(
+            str(entry.subject), signature.data, signature.counter, where
+        ):
+            raise ValueError("wrong leaf")
+        self._logged.add((entry.leaf, entry.subject))
+        digest, who = message.hex() or str(entry.subject), (entry.time, entry.user, entry.host)
+        self._unaccounted[entry.leaf, entry.subject] = LoggedSignature(
+            self._public.hash.hex(), entry.leaf, digest, entry.details["version"], *who
+        )
+
+    def _add_use(
+        self, subject: str, signature: bytes, counter: bytes | None, where: str
+    ) -> int | None:
+        public = self._public.completed(signature)
+        leaf = public.leaf(signature)
+        if leaf is None:
+            return None
+        # One message under two counters or two randomisers is reuse as well.
+        signed = hashlib.sha256(subject.encode() + signature + (counter or b"")).digest()
+        self._uses[f"leaf {leaf}"].setdefault(signed, where)
+        for leaves, part in upper_leaves(public, signature, leaf):
+            name = f"the upper one-time key over leaves {leaves.start}-{leaves.stop - 1}"
+            self._uses[name].setdefault(hashlib.sha256(part).digest(), where)
+        return leaf
+
+    def _describe_unknown(self, leaf: int | None) -> str:
+        if leaf is None:
+            return "no log holds its signature"
+        flag = option("--state", "states")
+        text = f"no log shows leaf {leaf} taken for this image"
+        for export, leaves in self._exported.items():
+            if leaf in leaves and export not in self._importers:
+                return f"{text}; it left with export {export}, so add that ledger with {flag}"
+        if self._recovered:
+            return (
+                f"{text}; if it predates the recovery, add a backup of the old ledger with {flag}"
+            )
+        return text
+
+    def _find(self, kind: str, text: str) -> None:
+        self._findings.append(Finding(kind, text))
+
+
+def _carried_hashes(store: Store) -> set[str]:
+    """The hashes that carried entries had in earlier ledgers, each computed from record 1 on."""
+    numbers: dict[str, int] = {}
+    stretches: list[Stretch] = []
+    for record in Scan(store):
+        numbers[fingerprint(record.portable_entry())] = record.number
+        with contextlib.suppress(*MALFORMED):
+            stretches += filter(None, [stretch_of(record.entry)])
+    reached = {store.key_id}
+    for stretch in sorted(stretches, key=lambda each: each.number):
+        entries: dict[str, Entry] = {}
+        with contextlib.suppress(DamagedLedgerError), store.transaction(Access.READ) as table:
+            for name, _, _ in stretch.links:
+                if name in numbers and (found := table.record(numbers[name])):
+                    entries[name] = found.portable_entry()
+        if stretch.previous in reached:
+            reached.update(stretch.hashes(entries.get))
+    return reached - {store.key_id}
