@@ -1,4 +1,4 @@
-"""Time a signature against a short ledger and against a long one."""
+"""Time a signature, and the last line of the log, against a short ledger and against a long one."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import os
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import hbs_sign
 from hbs_sign.ledger.openkey import OpenKey
 from hbs_sign.ledger.records import Entry
 from hbs_sign.ledger.transactions import Change
@@ -46,32 +48,43 @@ def append_copies(change: Change, entries: list[Entry]) -> None:
         change.append(replace(entry, leaf=taken.first, subject=subject), state)
 
 
-def measure(folder: Path, server: Server | None) -> list[float]:
-    """The median time of opening the key and signing, with the two ledgers taking turns."""
-    sites = [Site(folder, f"rows{rows}", server).create(KEY_TYPE) for rows in ROWS]
-    for site, rows in zip(sites, ROWS, strict=True):
-        fill(site, rows)
-    os.sync()
+def last_line(site: Site) -> None:
+    with site.here():
+        (line,) = hbs_sign.read_log(site.key, state=site.state, last=1).log
+    assert line.outcome == "signed"
+
+
+def medians(sites: list[Site], work: Callable[[Site], object]) -> list[float]:
+    """The median time of opening the key and doing `work`, with the ledgers taking turns."""
     times: list[list[float]] = [[] for _ in sites]
     for _ in range(ROUNDS):
         for site, samples in zip(sites, times, strict=True):
             started = time.perf_counter()
-            site.sign()
+            work(site)
             samples.append(time.perf_counter() - started)
     return [statistics.median(samples) for samples in times]
+
+
+def measure(folder: Path, server: Server | None) -> dict[str, list[float]]:
+    sites = [Site(folder, f"rows{rows}", server).create(KEY_TYPE) for rows in ROWS]
+    for site, rows in zip(sites, ROWS, strict=True):
+        fill(site, rows)
+    os.sync()
+    return {"a signature": medians(sites, Site.sign), "log -n 1": medians(sites, last_line)}
 
 
 def main() -> int:
     ratios = []
     for backend in BACKENDS:
         with scratch(backend) as (folder, server):
-            short, long = measure(folder, server)
-        ratios.append(long / short)
-        print(
-            f"{backend}: {short * 1e3:.1f} ms at {ROWS[0]} rows, {long * 1e3:.1f} ms at "
-            f"{ROWS[1]} rows, ratio {ratios[-1]:.2f} (limit {LIMIT})",
-            flush=True,
-        )
+            measured = measure(folder, server)
+        for work, (short, long) in measured.items():
+            ratios.append(long / short)
+            print(
+                f"{backend}, {work}: {short * 1e3:.1f} ms at {ROWS[0]} rows, {long * 1e3:.1f} ms "
+                f"at {ROWS[1]} rows, ratio {ratios[-1]:.2f} (limit {LIMIT})",
+                flush=True,
+            )
     return int(max(ratios) > LIMIT)
 
 
