@@ -78,6 +78,19 @@ def streaming(folder: Path) -> Report:
     return table("sign-file --tune 20", ["File, MB", "Seconds", "Memory, MB"], rows)
 
 
+def large_image(folder: Path) -> Report:
+    """The memory that writing HEX takes, from either kind of input. The target is 300 MB."""
+    binary, text = folder / "large.bin", folder / "large.hex"
+    binary.write_bytes(os.urandom(63 << 20))
+    sign = ("sign", "-k", folder / "0.key", "--tune", 0, *IMAGE, "-S", 1 << 27)
+    runs = {
+        "binary to HEX": sign_tool(*sign, "-x", 0x200, binary, text),
+        "HEX to HEX": sign_tool(*sign, "--non-bootable", text, folder / "again.hex"),
+    }
+    rows = [[name, f"{time:.1f}", f"{memory:.0f}"] for name, (time, memory) in runs.items()]
+    return table("Signing a 63 MiB image", ["Files", "Seconds", "Memory, MB"], rows)
+
+
 def run(options: argparse.Namespace) -> Report:
     with (
         tempfile.TemporaryDirectory() as name,
@@ -85,4 +98,4 @@ def run(options: argparse.Namespace) -> Report:
         setting(XDG_STATE_HOME=name, PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=name),
     ):
         keys = KEYS + TALL_KEYS if options.tall else KEYS
-        return signing(Path(name), keys) | streaming(Path(name))
+        return signing(Path(name), keys) | streaming(Path(name)) | large_image(Path(name))

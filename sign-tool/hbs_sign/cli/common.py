@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Callable
@@ -11,11 +12,15 @@ from typing import Any, TypeVar
 
 import click
 
+from ..support.files import STANDARD_OUTPUT
+from ..support.inputs import STANDARD_INPUT
 from .passphrase import PASSPHRASE_VARIABLE, new_passphrase, passphrase_source, passphrases
 from .progress import progress_bar
 
 __all__ = [
     "FILE",
+    "INPUT",
+    "OUTPUT",
     "examples",
     "is_standard_output",
     "json_option",
@@ -41,6 +46,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Whoever opens a file reports what is wrong with it, under the right exit code.
 FILE = click.Path(path_type=Path, readable=False)
+
+
+class _FileOrStream(click.Path):
+    """A path, or `-` for a standard stream. `./-` is a file."""
+
+    def __init__(self, stream: Path) -> None:
+        super().__init__(path_type=Path, readable=False)
+        self._stream = stream
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return self._stream if value == "-" else super().convert(value, param, ctx)
+
+
+INPUT, OUTPUT = _FileOrStream(STANDARD_INPUT), _FileOrStream(STANDARD_OUTPUT)
 
 
 def last_key(
@@ -95,10 +114,10 @@ def examples(*commands: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  sign-tool {command}" for command in commands)
 
 
-def print_json(document: object) -> None:
+def print_json(document: object, err: bool = False) -> None:
     """Print a command's one JSON document. Bytes come out in hexadecimal, paths as text."""
     json_output.pending = False
-    click.echo(json.dumps(document, indent=2, default=_json_text))
+    click.echo(json.dumps(document, indent=2, default=_json_text), err=err)
 
 
 def _json_text(value: object) -> str:
@@ -123,12 +142,15 @@ def present(*paths: Path | None) -> list[Path]:
     return [path for path in paths if path is not None]
 
 
-def is_standard_output(path: Path) -> bool:
-    """Whether a result went where the report would go, as with /dev/stdout."""
-    try:
-        return os.path.samestat(os.stat(path), os.fstat(1)) and not path.is_char_device()
-    except OSError:
-        return False
+def is_standard_output(*paths: Path | None) -> bool:
+    """Whether a result went where the report would go, as with `-` or /dev/stdout."""
+    for path in present(*paths):
+        with contextlib.suppress(OSError):
+            if path == STANDARD_OUTPUT or (
+                os.path.samestat(os.stat(path), os.fstat(1)) and not path.is_char_device()
+            ):
+                return True
+    return False
 
 
 def warn(*messages: str) -> None:

@@ -22,8 +22,8 @@ from . import common, signing
 )
 @common.key_option
 @signing.key_signer_options(default_bits=0)
-@click.argument("file", type=common.FILE)
-@click.argument("sig", type=common.FILE)
+@click.argument("file", type=common.INPUT)
+@click.argument("sig", type=common.OUTPUT)
 def sign_file(key: Path, file: Path, sig: Path, **given: Any) -> None:
     """Sign a file of any size, or an exported digest, with a hash-based key.
 
@@ -32,7 +32,7 @@ def sign_file(key: Path, file: Path, sig: Path, **given: Any) -> None:
     with common.progress_bar() as progress:
         result = operations.sign_file(key, file, sig, **signing.key_use(given, [key], progress))
     common.warn(*result.warnings)
-    signing.report(result, sig, given["as_json"])
+    signing.report(result, sig, given["as_json"], common.is_standard_output(sig))
 
 
 @click.command(
@@ -45,8 +45,8 @@ def sign_file(key: Path, file: Path, sig: Path, **given: Any) -> None:
 @common.key_option
 @common.scheme_option
 @common.json_option
-@click.argument("file", type=common.FILE)
-@click.argument("sig", type=common.FILE)
+@click.argument("file", type=common.INPUT)
+@click.argument("sig", type=common.INPUT)
 def verify_file(key: Path, scheme: str | None, as_json: bool, file: Path, sig: Path) -> None:
     """Check a detached hash-based signature.
 

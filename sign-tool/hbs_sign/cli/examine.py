@@ -34,7 +34,7 @@ from . import common, stock
 @common.scheme_option
 @common.passphrase_option
 @common.json_option
-@click.argument("imgfile", type=common.FILE)
+@click.argument("imgfile", type=common.INPUT)
 def verify(
     keys: tuple[Path, ...],
     partial: bool,
@@ -98,9 +98,9 @@ def _describe(verdict: verifying.Verdict) -> list[str]:
     },
 )
 @click.command(epilog=common.examples("dumpinfo signed.bin", "dumpinfo -f json signed.hex"))
-@click.option("-o", "--outfile", type=common.FILE, help="Write to this file.")
+@click.option("-o", "--outfile", type=common.OUTPUT, help="Write to this file.")
 @common.json_option
-@click.argument("imgfile", type=common.FILE)
+@click.argument("imgfile", type=common.INPUT)
 def dumpinfo(
     imgfile: Path, outfile: Path | None, output_format: str | None, silent: bool, as_json: bool
 ) -> None:
@@ -109,8 +109,8 @@ def dumpinfo(
         raise UsageError(f"give only one of --json and --format {output_format}")
     form = "json" if as_json else output_format or ("yaml" if outfile else "human")
     listing = dump_image(imgfile, form, output=outfile)
-    click.echo(listing.remarks, nl=False, err=as_json)
+    click.echo(listing.remarks, nl=False, err=as_json or common.is_standard_output(outfile))
     if outfile is None:
         click.echo(listing.text, nl=form == "json")
     elif as_json:
-        common.print_json({"output": outfile})
+        common.print_json({"output": outfile}, common.is_standard_output(outfile))

@@ -6,6 +6,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -121,6 +122,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(SignToolError.__name__, str(error.format_message()), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         return _fail("Interrupted", "interrupted", INTERRUPTED)
+    except MemoryError:
+        return _fail(SignToolError.__name__, "out of memory", SignToolError.exit_code)
     except OSError as error:
         return _fail(SignToolError.__name__, str(error), SignToolError.exit_code)
     return code if isinstance(code, int) else 0
@@ -130,6 +133,11 @@ def _fail(kind: str, message: str, exit_code: int) -> int:
     # A database URL given in the wrong place would be quoted back, password included.
     message = _URL_PASSWORD.sub(r"\1\2***", " ".join(map(str.strip, message.splitlines())))
     click.echo(f"Error: {message}", err=True)
-    if json_output.pending:
-        print_json({"error": kind, "message": message, "exit_code": exit_code})
+    try:
+        if json_output.pending:
+            print_json({"error": kind, "message": message, "exit_code": exit_code})
+        sys.stdout.flush()
+    except OSError:
+        # Standard output is full or closed. Python would try it again on leaving, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return exit_code

@@ -24,7 +24,7 @@ from .target_options import board_option, profile_option
 @board_option
 @profile_option
 @common.json_option
-@click.argument("imgfile", type=common.FILE)
+@click.argument("imgfile", type=common.INPUT)
 def inspect(
     key: Path | None, scheme: str | None, board: str, profile: str, as_json: bool, imgfile: Path
 ) -> None:

@@ -16,7 +16,7 @@ from . import common, stock
 
 _SUFFIX_HELP = "Append this to the names in C or Rust, to tell several keys apart."
 _output_option = click.option(
-    "-o", "--output", type=common.FILE, help="Write to this file, not to standard output."
+    "-o", "--output", type=common.OUTPUT, help="Write to this file, not to standard output."
 )
 
 
@@ -81,7 +81,8 @@ def _export(
 def _print(data: bytes, encoding: str, output: Path | None, as_json: bool) -> None:
     if as_json:
         content = data if encoding in ("raw", "der") else data.decode()
-        common.print_json({"output": output, "encoding": encoding, "data": content})
+        document = {"output": output, "encoding": encoding, "data": content}
+        common.print_json(document, common.is_standard_output(output))
     elif output is None:
         click.echo(data, nl=False)
 

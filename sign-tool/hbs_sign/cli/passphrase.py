@@ -13,7 +13,7 @@ import click
 
 from ..errors import KeyFileError
 from ..support.document import kind_of
-from ..support.inputs import read_limited
+from ..support.inputs import STANDARD_INPUT, read_limited
 
 PASSPHRASE_VARIABLE = "HBS_PASSPHRASE"
 
@@ -67,7 +67,7 @@ def _ask(prompt: str, piped: bool) -> bytes:
     text = ""
     if _has_terminal():
         text = getpass.getpass(prompt)
-    elif piped and sys.stdin:
+    elif piped and sys.stdin and not _input_is_taken():
         text = sys.stdin.readline().rstrip("\r\n")
     if not text:
         raise KeyFileError(
@@ -75,6 +75,14 @@ def _ask(prompt: str, piped: bool) -> bytes:
             "or type it on a terminal"
         )
     return _encode(text)
+
+
+def _input_is_taken() -> bool:
+    """Whether standard input holds one of the running command's files."""
+    context = click.get_current_context(silent=True)
+    values = context.params.values() if context else ()
+    files = [file for value in values for file in (value if isinstance(value, tuple) else [value])]
+    return STANDARD_INPUT in files or Path("/dev/stdin") in files
 
 
 def _has_terminal() -> bool:

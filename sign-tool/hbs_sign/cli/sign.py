@@ -46,7 +46,7 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
 @click.option("--no-size-check", is_flag=True, help="Take a --slot-size of 0 to mean no limit.")
 @click.option(
     "--fix-sig",
-    type=common.FILE,
+    type=common.INPUT,
     multiple=True,
     help="Attach a signature made elsewhere. Twice for the two of a hybrid image.",
 )
@@ -55,6 +55,9 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
     type=common.FILE,
     multiple=True,
     help="The public key of each --fix-sig, in order. A hash-based one may be given as --key.",
+)
+@click.option(
+    "--sig-out", type=common.OUTPUT, help="Also write the signature to this file, in base64."
 )
 @click.option(
     "--signer-command",
@@ -68,17 +71,15 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
     help="Keep the command's signatures in this folder, so that one digest costs one leaf.",
 )
 @common.scheme_option
-@click.argument("infile", type=common.FILE)
-@click.argument("outfile", type=common.FILE)
+@click.argument("infile", type=common.INPUT)
+@click.argument("outfile", type=common.OUTPUT)
 def sign(infile: Path, outfile: Path, **given: Any) -> None:
     """Make a signed image from firmware.
 
     A file whose name ends in .hex is Intel HEX; any other is binary. Every check comes before a
     leaf is spent, and a digest that was signed before costs none, unless more tuning is asked for.
     """
-    encrypt, sig_out = (
-        Path(given[name]) if given[name] else None for name in ("encrypt", "sig_out")
-    )
+    encrypt, sig_out = Path(given["encrypt"]) if given["encrypt"] else None, given["sig_out"]
     keys = common.present(*given["keys"], *given["fix_sig_pubkey"], encrypt)
     with common.progress_bar() as progress:
         report = operations.sign(
@@ -96,17 +97,16 @@ def sign(infile: Path, outfile: Path, **given: Any) -> None:
             scheme=given["scheme"],
             **signing.key_use(given, keys, progress),
         )
-    _print(report, given["as_json"])
+    _print(report, given["as_json"], common.is_standard_output(outfile, sig_out))
 
 
-def _print(report: ImageReport, as_json: bool) -> None:
+def _print(report: ImageReport, as_json: bool, to_stderr: bool) -> None:
     common.warn(*report.warnings)
-    click.echo(report.remarks, nl=False, err=as_json)
+    click.echo(report.remarks, nl=False, err=as_json or to_stderr)
     if report.result:
-        signing.report(report.result, report.output, as_json)
+        signing.report(report.result, report.output, as_json, to_stderr)
     elif as_json:
         exported = {"key_hash": report.key_hash, "digest": report.digest} if report.digest else {}
-        common.print_json({"output": report.output, **exported})
+        common.print_json({"output": report.output, **exported}, to_stderr)
     elif report.digest:
-        to_stderr = common.is_standard_output(report.output)
         click.echo(f"Digest to sign: {report.digest.hex()}", err=to_stderr)

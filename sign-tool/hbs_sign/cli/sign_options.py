@@ -42,7 +42,6 @@ HELPS = {
     "hmac_sha": "The hash for wrapping the AES key. 512 needs an X25519 key.",
     "public_key_format": "Put the classical key's hash in the image (the default), or all of it.",
     "pad_sig": "Pad an ECDSA signature to a fixed size, for MCUboot before 1.5.",
-    "sig_out": "Also write the signature to this file, in base64.",
     "vector_to_sign": "Sign nothing: write the digest, or what it is the hash of, to OUTFILE.",
     "user_sha": "The image hash. With a hash-based key it is SHA-256.",
     "is_pure": "Sign the image and not its hash. Classical keys only.",

@@ -61,18 +61,18 @@ def key_use(given: dict[str, Any], keys: list[Path], progress: Progress | None) 
     }
 
 
-def report(result: SignResult, output: Path, as_json: bool) -> None:
+def report(result: SignResult, output: Path, as_json: bool, to_stderr: bool) -> None:
     if as_json:
         fields = dataclasses.asdict(result)
         del fields["signature"]
-        common.print_json({"output": output, **fields})
+        common.print_json({"output": output, **fields}, to_stderr)
         return
     lines = [f"Signed {output} with {result.key_type}"]
     if result.leaf is not None:
         lines.append(_leaf_line(result))
     if result.steps is not None:
         lines.append(_steps_line(result.steps, result))
-    click.echo("\n".join(lines), err=common.is_standard_output(output))
+    click.echo("\n".join(lines), err=to_stderr)
 
 
 def _leaf_line(result: SignResult) -> str:

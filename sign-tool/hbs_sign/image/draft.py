@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError, UsageError, VerificationError
@@ -73,18 +74,19 @@ class Draft:
                 f"an image at {self._address:#x} lies outside the 32-bit address space"
             )
 
-    def render(self, image: Image, path: Path) -> bytes:
+    def render(self, image: Image, path: Path) -> Iterator[bytes]:
         """The content of the output file, padded and with its trailer if that was asked for."""
         options = self._options
         if is_hex(path):
             assert self._address is not None
             trailer = self._builder.hex_trailer(self._address) if options.padded else []
-            return encode_hex([(self._address, image.data), *trailer])
-        if not options.padded:
-            return image.data
-        fields = self._builder.trailer_fields()
-        erased = bytes([options.erased_val])
-        return image.data.ljust(options.slot_size - len(fields), erased) + fields
+            yield from encode_hex([(self._address, image.data), *trailer])
+            return
+        yield from (image.hashed, image.tlv_area)
+        if options.padded:
+            fields = self._builder.trailer_fields()
+            yield bytes([options.erased_val]) * (options.slot_size - image.size - len(fields))
+            yield fields
 
     def _build(self, firmware: Firmware, clear: bool) -> Image:
         return layout.parse_image(bytes(self._builder.build(firmware, clear)))

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..support.inputs import KIB, MIB, as_text, read_limited
+from ..support.inputs import KIB, MIB, as_text, open_input, read_limited, too_large
 from ..support.key_material import holds_private_key
-from .ihex import read_hex
+from .ihex import TRAILER_FIELDS, read_hex
 
 SIZE_LIMIT = 64 * MIB
 IMAGE_MAGIC = 0x96F3B83D
+
+# The largest firmware with a header and two TLV areas, each of up to 64 KiB, and to spare.
+_IMAGE_LIMIT = SIZE_LIMIT + MIB
 
 _IMAGE_STARTS = (IMAGE_MAGIC.to_bytes(4, "little"), IMAGE_MAGIC.to_bytes(4, "big"))
 _CONVERT = "sign the .bin or .hex file made from it"
@@ -37,6 +41,26 @@ def read_file(path: Path, room: int | None = None) -> Firmware:
     if not data:
         raise InputError(f"{path} is empty")
     return Firmware(data, None)
+
+
+def read_image(path: Path) -> bytes:
+    """A signed image. If it is padded beyond the size limit, the excess padding is left out."""
+    if is_hex(path):
+        return read_hex(path, _IMAGE_LIMIT, padded=True)[1]
+    with open_input(path, None) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        if size > SIZE_LIMIT and not stream.peek(4).startswith(_IMAGE_STARTS):
+            raise InputError(too_large(path, SIZE_LIMIT))
+        if size > _IMAGE_LIMIT:
+            start = stream.read(_IMAGE_LIMIT - TRAILER_FIELDS)
+            stream.seek(-TRAILER_FIELDS, os.SEEK_END)
+            return start + stream.read(TRAILER_FIELDS)
+        data = stream.read(size or _IMAGE_LIMIT + 1)  # a pipe has no size
+    if len(data) > _IMAGE_LIMIT and not data.startswith(_IMAGE_STARTS):
+        raise InputError(too_large(path, SIZE_LIMIT))
+    if not data:
+        raise InputError(f"{path} is empty")
+    return data
 
 
 def read_firmware(path: Path, slot_size: int, *, bootable: bool = True) -> Firmware:

@@ -19,6 +19,8 @@ from ..support.inputs import KIB, MIB, open_input
 Segment = tuple[int, bytes | bytearray]
 
 GAP_FILL = b"\xff"  # as imgtool fills a HEX file and Zephyr a binary, so the two hash alike
+#: The trailer's flags and its magic all lie within this many bytes of the slot's end.
+TRAILER_FIELDS = 256
 
 _DATA, _END, _SEGMENT_BASE, _SEGMENT_START, _LINEAR_BASE, _LINEAR_START = range(6)
 _SIZES = {_END: 0, _SEGMENT_BASE: 2, _SEGMENT_START: 4, _LINEAR_BASE: 2, _LINEAR_START: 4}
@@ -26,33 +28,38 @@ _RECORD_OVERHEAD = 5  # count, address (2), type, checksum
 _RECORD_DATA = 16
 _PAGE = 1 << 16  # what a record's address field reaches
 _LONGEST_LINE = KIB
-_TEXT_PER_BYTE = 3
+_TEXT_LIMIT = 192 * MIB
 _MOST_SEGMENTS = 1 << 16
 _FAR = 4 * KIB
 
 
-def read_hex(path: Path, limit: int, room: int | None = None) -> tuple[int, bytes]:
+def read_hex(
+    path: Path, limit: int, room: int | None = None, *, padded: bool = False
+) -> tuple[int, bytes]:
     """The lowest address and the data from there on, which may span at most `limit` bytes.
 
     More than `room` bytes of data are refused, as is a segment that stands apart beyond them.
+    With `padded`, a trailer that lies beyond the limit is brought back to it.
     """
     segments = read_segments(path, limit, room)
     if not segments:
         raise InputError(f"{path} holds no data")
-    base = segments[0][0]
-    data = bytearray()
+    base, last = segments[0][0], segments[-1][0] + len(segments[-1][1])
+    excess = max(0, last - base - limit) if padded else 0
+    parts: list[bytes | bytearray] = []
+    end = 0
     for address, content in segments:
-        gap = address - base - len(data)
+        start = address - base - (excess if last - address <= TRAILER_FIELDS else 0)
+        gap, end = start - end, start + len(content)
         if gap < 0:
             raise InputError(f"{path} gives the data at {address:#010x} twice")
-        end = address - base + len(content)
         if end > limit or (room and end > room and gap >= _FAR):
             raise InputError(
                 f"{path} has a far-off segment: the data at {address:#010x} does not fit in one "
                 f"slot with the data at {base:#010x}; remove option bytes and the like first"
             )
-        data += GAP_FILL * gap + content
-    return base, bytes(data)
+        parts += [GAP_FILL * gap, content]
+    return base, b"".join(parts)
 
 
 def read_segments(path: Path, limit: int, room: int | None = None) -> list[tuple[int, bytearray]]:
@@ -60,7 +67,7 @@ def read_segments(path: Path, limit: int, room: int | None = None) -> list[tuple
     segments: list[tuple[int, bytearray]] = []
     base = total = 0
     following = None
-    for kind, offset, content in _records(path, limit * _TEXT_PER_BYTE):
+    for kind, offset, content in _records(path, _TEXT_LIMIT):
         if kind == _DATA and content:
             if base + offset != following:
                 segments.append((base + offset, bytearray()))
@@ -119,23 +126,26 @@ def _lines(path: Path, limit: int) -> Iterator[tuple[int, str]]:
                 yield number, stripped
 
 
-def encode_hex(segments: Sequence[Segment]) -> bytes:
-    """The file that imgtool would write for these runs of data, which ascend and do not touch."""
-    lines = []
+def encode_hex(segments: Sequence[Segment]) -> Iterator[bytes]:
+    """The file that imgtool would write for these runs of data, which ascend and do not touch.
+
+    It comes a page at a time, because the whole is nearly three times the size of the data.
+    """
     last_address, last_data = segments[-1]
     page = 0 if last_address + len(last_data) <= _PAGE else None
     for start, data in segments:
         position = 0
         while position < len(data):
             high, low = divmod(start + position, _PAGE)
-            if high != page:
-                page = high
-                lines.append(_line(_LINEAR_BASE, 0, high.to_bytes(2, "big")))
-            content = data[position : position + min(_RECORD_DATA, _PAGE - low)]
-            lines.append(_line(_DATA, low, content))
+            lines = [] if high == page else [_line(_LINEAR_BASE, 0, high.to_bytes(2, "big"))]
+            page, content = high, data[position : position + _PAGE - low]
+            lines += [
+                _line(_DATA, low + offset, content[offset : offset + _RECORD_DATA])
+                for offset in range(0, len(content), _RECORD_DATA)
+            ]
             position += len(content)
-    lines.append(_line(_END, 0, b""))
-    return "".join(lines).encode()
+            yield "".join(lines).encode()
+    yield _line(_END, 0, b"").encode()
 
 
 def _line(kind: int, offset: int, content: bytes | bytearray) -> str:

@@ -15,7 +15,7 @@ import io
 import os
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,8 +29,8 @@ from imgtool.version import decode_version
 
 from ..errors import UsageError, VerificationError
 from ..support.wording import option
-from .firmware import SIZE_LIMIT, Firmware, is_hex
-from .ihex import Segment, encode_hex, read_segments
+from .firmware import Firmware, is_hex
+from .ihex import Segment, encode_hex
 from .layout import TLV_NAMES
 
 if TYPE_CHECKING:
@@ -51,11 +51,34 @@ _KEY_CLASSES = {
 }
 
 
+class _HexFile:
+    """Stands in for the intelhex package, which keeps each byte in a dictionary."""
+
+    def __init__(self, written: list[Segment]) -> None:
+        self._segments = written
+
+    def frombytes(self, bytes: bytes, offset: int) -> None:
+        self.puts(offset, bytes)
+
+    def puts(self, address: int, data: bytes) -> None:
+        """imgtool gives the image, then the trailer's fields in order."""
+        if self._segments and address <= self._segments[-1][0] + len(self._segments[-1][1]):
+            start, before = self._segments.pop()
+            address, data = start, bytes(before[: address - start]) + data
+        if data:
+            self._segments.append((address, data))
+
+    def tofile(self, path: str, form: str) -> None:
+        """The caller encodes the segments, as it writes them."""
+
+
 class _Run:
     """One use of imgtool, which collects what it prints."""
 
     def __init__(self) -> None:
         self._printed = io.StringIO()
+        #: What imgtool has saved as HEX.
+        self.segments: list[Segment] = []
 
     @property
     def printed(self) -> str:
@@ -70,9 +93,12 @@ class _Run:
         vars(module).update(names, print=self._print)
         return module
 
+    def image_module(self) -> Any:
+        return self.module(image, IntelHex=lambda: _HexFile(self.segments))
+
     def command(self, name: str, /, **arguments: Any) -> None:
         """Run a command whose keys are given as imgtool's objects, and not as their paths."""
-        copied = self.module(main, image=self.module(image), load_key=lambda key: key)
+        copied = self.module(main, image=self.image_module(), load_key=lambda key: key)
         with _usage_errors():
             getattr(copied, name).callback(**arguments)
 
@@ -214,10 +240,11 @@ def verify(data: bytes, key: ClassicalKey | None, name: object) -> tuple[bool, s
 def dump(data: bytes, path: Path, form: str) -> tuple[str, str]:
     """The listing of an image, and what imgtool remarks while making it."""
     run = _Run()
-    copied = run.module(dumpinfo, TLV_TYPES=dumpinfo.TLV_TYPES | TLV_NAMES)
+    names = run.module(image, INTEL_HEX_EXT=None)  # the copy is binary, whatever it is called
+    copied = run.module(dumpinfo, TLV_TYPES=dumpinfo.TLV_TYPES | TLV_NAMES, image=names)
     with _scratch() as folder, _scratch() as results:
-        staged = folder / path.name  # imgtool prints the name, and takes the format from it
-        _stage(staged, encode_hex([(0, data)]) if is_hex(path) else data)
+        staged = folder / path.name.strip("<>")  # imgtool prints the name
+        _stage(staged, data)
         copied.dump_imginfo(str(staged), results / "listing", form)
         return (results / "listing").read_text(), run.printed
 
@@ -232,7 +259,7 @@ def _shared_arguments(options: ImageOptions) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class ClassicalOutput:
-    content: bytes
+    content: Iterable[bytes]
     signature: bytes | None
     remarks: str
 
@@ -275,7 +302,12 @@ def sign(
         except (struct.error, ValueError, OverflowError) as error:
             raise UsageError(f"imgtool cannot use the value of an option: {error}") from None
         made = base64.b64decode(signature.read_bytes()) if has_signature else None
-        return ClassicalOutput(written.read_bytes(), made, run.printed)
+        if not is_hex(output):
+            return ClassicalOutput([written.read_bytes()], made, run.printed)
+    first, (last, data) = run.segments[0][0], run.segments[-1]
+    if first < 0 or last + len(data) > 1 << 32:
+        raise UsageError(f"an image at {first:#x} lies outside the 32-bit address space")
+    return ClassicalOutput(encode_hex(run.segments), made, run.printed)
 
 
 class _AddressZero(int):
@@ -295,7 +327,8 @@ class Builder:
         arguments = _shared_arguments(options)
         if options.rom_fixed == 0 and not options.load_addr:
             arguments["rom_fixed"] = _AddressZero()
-        self._image = _Run().module(image).Image(decode_version(options.version), **arguments)
+        self._run = _Run()
+        self._image = self._run.image_module().Image(decode_version(options.version), **arguments)
 
     def build(self, firmware: Firmware, clear: bool) -> bytearray:
         options, built = self._options, self._image
@@ -358,6 +391,6 @@ class Builder:
         """The few fields of the trailer that imgtool puts in a HEX file, which it does not fill."""
         trailer = copy.copy(self._image)
         trailer.slot_size = self._options.slot_size
-        with _scratch() as folder:
-            trailer.save(folder / "trailer.hex", address)
-            return [*read_segments(folder / "trailer.hex", SIZE_LIMIT)]
+        self._run.segments.clear()
+        trailer.save("trailer.hex", address)
+        return [*self._run.segments]

@@ -13,7 +13,7 @@ from ..errors import InputError, UsageError
 from ..schemes import KeyType, parse_type
 from ..schemes.registry import SCHEMES
 from ..schemes.tuning import COUNTER_SIZE
-from .firmware import IMAGE_MAGIC, read_file
+from .firmware import IMAGE_MAGIC, read_image
 
 TLV_KEY_HASH = 0x0001
 TLV_SHA256 = 0x0010
@@ -168,4 +168,4 @@ def parse_signed(data: bytes, name: object = "the image") -> SignedImage:
 
 def read_signed(path: str | os.PathLike[str]) -> SignedImage:
     """Read a binary or Intel HEX image. Raises InputError unless it has a hash-based signature."""
-    return parse_signed(read_file(Path(path)).data, path)
+    return parse_signed(read_image(Path(path)), path)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError, UsageError, VerificationError
 from ..image import SignedImage, checking, layout, read_signed
-from ..image.firmware import read_file
+from ..image.firmware import read_image
 from ..keys.anykey import load_public
 from ..planning import DEFAULT_BOARD, PROFILES, Target, verify_cost
 from ..schemes import PublicKey, types_of_signature
@@ -78,7 +78,7 @@ def dump_image(image: StrPath, format: str = "human", *, output: StrPath | None 
     if format not in ("human", "yaml", "json"):
         raise UsageError(f"{option('--format')} cannot be {format!r}")
     path = Path(image)
-    data = read_file(path).data
+    data = read_image(path)
     layout.parse_image(data, path)
     if output is not None:
         check_output(Path(output), [path])

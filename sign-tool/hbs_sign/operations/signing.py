@@ -19,7 +19,7 @@ from ..signers.key_file import KeyUse, signer_of
 from ..signers.signer import Signer
 from ..support.arguments import Passphrases, StrPath, asker_for, optional_path
 from ..support.files import write_atomically
-from ..support.message import Message
+from ..support.message import message_in
 from ..support.outputs import check_output, key_paths
 from ..support.wording import option
 from .image_job import ImageJob, ImageReport
@@ -158,11 +158,11 @@ def sign_file(
 ) -> SignResult:
     """Write a detached signature of any file: the raw signature, then the counter if tuned."""
     signer = _as_signer(key, KeyUse(tuning or Tuning(), passphrase, release, state, progress))
-    message, output = Message(Path(file)), Path(signature)
-    message.open().close()
-    used = [*key_paths(_path_of(key)), Path(file), *map(Path, protect)]
-    check_output(output, [*used, *signer.files()])
-    result = signer.issue(message)
+    output, used = Path(signature), [*key_paths(_path_of(key)), Path(file), *map(Path, protect)]
+    with message_in(Path(file)) as message:
+        message.open().close()
+        check_output(output, [*used, *signer.files()])
+        result = signer.issue(message)
     write_atomically(output, result.detached)
     return result
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from ..errors import InputError, VerificationError
 from ..image import checking, imgtool, layout
 from ..image.checking import VerifiedImage
-from ..image.firmware import read_file
+from ..image.firmware import read_image
 from ..keys import detached
 from ..keys.anykey import HashBasedKey, by_kind, load_public, load_several
 from ..keys.classical import ClassicalKey
 from ..schemes import PublicKey
 from ..support.arguments import Passphrases, StrPath
 from ..support.inputs import read_limited
-from ..support.message import Message
+from ..support.message import message_in
 from ..support.wording import option
 
 
@@ -94,7 +94,7 @@ def load_keys(
 
 def judge(keys: Keys, image: StrPath, partial: bool = False) -> Verdict:
     """The verdict of verify(), for keys that have been read already."""
-    data, signed_by, warnings = read_file(Path(image)).data, [], []
+    data, signed_by, warnings = read_image(Path(image)), [], []
     facts, remarks = None, ""
     if keys.files:
         facts = checking.verify(keys.hash_based, data, image)
@@ -166,15 +166,16 @@ def _names_key(data: bytes, key: ClassicalKey) -> bool:
 
 def verify_image(key: StrPath, image: StrPath, *, scheme: str | None = None) -> VerifiedImage:
     """Check an image's hash and its hash-based signature alone, or raise VerificationError."""
-    return checking.verify([load_public(key, scheme)], read_file(Path(image)).data, image)
+    return checking.verify([load_public(key, scheme)], read_image(Path(image)), image)
 
 
 def verify_file(
     key: StrPath, file: StrPath, signature: StrPath, *, scheme: str | None = None
 ) -> VerifiedFile:
     """Check a detached signature, or raise VerificationError."""
-    public, message = load_public(key, scheme), Message(Path(file))
-    found = detached.verified(public, message, read_limited(Path(signature)), signature)
+    public = load_public(key, scheme)
+    with message_in(Path(file)) as message:
+        found = detached.verified(public, message, read_limited(Path(signature)), signature)
     return VerifiedFile(
         key_type=public.completed(found.data).type.name,
         key_hash=public.hash,

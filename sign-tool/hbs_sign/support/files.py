@@ -12,6 +12,9 @@ from pathlib import Path
 
 from ..errors import OutputError
 
+#: Stands for standard output, where a path is expected.
+STANDARD_OUTPUT = Path("<standard output>")
+
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EPERM}
 
@@ -30,6 +33,10 @@ def write_atomically(
     """
     chunks = [data] if isinstance(data, bytes) else data
     try:
+        if path == STANDARD_OUTPUT:
+            sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
+            return
         if not overwrite and os.path.lexists(path):
             raise FileExistsError
         existing = _mode_of(path)
@@ -48,6 +55,8 @@ def write_atomically(
 
 def check_writable(path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
     """Raise OutputError now if write_atomically() is bound to fail later."""
+    if path == STANDARD_OUTPUT:
+        return
     if not overwrite and os.path.lexists(path):
         raise OutputError(f"{path} already exists")
     try:

@@ -17,18 +17,22 @@ KIB = 1 << 10
 MIB = 1 << 20
 SMALL_FILE_LIMIT = MIB  # keys, signatures, passphrases and TLV values
 
+#: Stands for standard input, where a path is expected.
+STANDARD_INPUT = Path("<standard input>")
+
 _ARRAY = re.compile(r"=\s*(?:\{|&\[)([\s,0-9a-fA-FxX]+)[\]}]")
 _PEM_BEGIN = re.compile(r"-----BEGIN ([A-Z0-9 -]+?)-----")
 
 
 @contextmanager
 def open_input(
-    path: Path, limit: int, error: type[SignToolError] = InputError
+    path: Path, limit: int | None, error: type[SignToolError] = InputError
 ) -> Iterator[BufferedReader]:
     """Open a file that is not known to be larger than `limit`. A pipe's size is not known."""
     try:
-        with open(path, "rb") as stream:
-            if os.fstat(stream.fileno()).st_size > limit:
+        piped = path == STANDARD_INPUT
+        with open(0 if piped else path, "rb", closefd=not piped) as stream:
+            if limit and os.fstat(stream.fileno()).st_size > limit:
                 raise error(too_large(path, limit))
             yield stream
     except OSError as cause:

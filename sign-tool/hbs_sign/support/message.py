@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import io
+import shutil
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
+from .inputs import STANDARD_INPUT
 
 CHUNK_SIZE = 1 << 20
 
@@ -41,3 +45,18 @@ class Message:
         for chunk in self.chunks():
             digest.update(chunk)
         return digest.digest()
+
+
+@contextmanager
+def message_in(path: Path) -> Iterator[Message]:
+    """The message in a file. Standard input can be read only once, so it is kept in one."""
+    if path != STANDARD_INPUT:
+        yield Message(path)
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="sign-tool-") as folder:
+        copy = Path(folder, "standard input")
+        with copy.open("wb") as stream:
+            shutil.copyfileobj(sys.stdin.buffer, stream)
+        yield Message(copy)

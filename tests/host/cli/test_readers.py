@@ -131,7 +131,7 @@ def test_hex_is_read_and_written_as_by_the_intelhex_package(base, pieces):
     Path("a.hex").write_text(hex_file(base, pieces))
     theirs = IntelHex("a.hex")
     assert read_hex(Path("a.hex"), 1 << 20) == (theirs.minaddr(), theirs.tobinstr())
-    assert encode_hex(read_segments(Path("a.hex"), 1 << 20)) == Path("a.hex").read_bytes()
+    assert b"".join(encode_hex(read_segments(Path("a.hex"), 1 << 20))) == Path("a.hex").read_bytes()
 
 
 def test_hex_with_segment_addresses_start_records_and_any_order():
