@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from .ledger.transfer import Transfer
     from .operations.audit import AuditFailedError, AuditReport, KeySummary, audit_releases
     from .operations.image_job import ImageReport
-    from .operations.inspecting import ImageFacts, Listing, dump_image, inspect_image
+    from .operations.inspecting import (
+        Extracted,
+        ImageFacts,
+        Listing,
+        dump_image,
+        extract_signature,
+        inspect_image,
+    )
     from .operations.keys import (
         KeyInfo,
         KeyTable,
@@ -79,7 +86,14 @@ _MODULES = {
     "operations.audit": ("AuditFailedError", "AuditReport", "KeySummary", "audit_releases"),
     "ledger.auditing": ("Finding", "LoggedSignature", "LogSummary"),
     "operations.image_job": ("ImageReport",),
-    "operations.inspecting": ("ImageFacts", "Listing", "dump_image", "inspect_image"),
+    "operations.inspecting": (
+        "Extracted",
+        "ImageFacts",
+        "Listing",
+        "dump_image",
+        "extract_signature",
+        "inspect_image",
+    ),
     "operations.keys": (
         "KeyInfo",
         "KeyTable",
@@ -121,6 +135,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AuditFailedError",
     "AuditReport",
+    "Extracted",
     "Finding",
     "ImageFacts",
     "ImageOptions",
@@ -155,6 +170,7 @@ __all__ = [
     "export_key_hash",
     "export_private_key",
     "export_public_key",
+    "extract_signature",
     "generate_key",
     "image_digest",
     "import_key",

@@ -27,6 +27,7 @@ _COMMANDS = {
     "completion": ("about", "completion"),
     "create": ("sign", "sign"),
     "dumpinfo": ("examine", "dumpinfo"),
+    "extract": ("detached", "extract"),
     "getpriv": ("keys", "getpriv"),
     "getpub": ("keys", "getpub"),
     "getpubhash": ("keys", "getpubhash"),

@@ -5,11 +5,27 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from ..errors import InputError, VerificationError
-from ..schemes import PublicKey, Signature, verifier
+from ..errors import InputError, UsageError, VerificationError
+from ..schemes import KeyType, PublicKey, Signature, verifier
 from ..schemes.tuning import COUNTER_SIZE
 from ..support.inputs import as_text, decode_base64, decode_digits, pem_blocks
 from ..support.message import Message
+from ..support.wording import option
+
+FRAMINGS = ("hss",)
+
+
+def frame_of(scheme: type[KeyType], framing: str | None) -> bytes:
+    """What goes before a signature, so that a verifier of the scheme `framing` reads it."""
+    if framing is None or framing == scheme.family:
+        return b""
+    if framing not in FRAMINGS:
+        raise UsageError(f"{option('--framing')} cannot be {framing!r}")
+    if not scheme.signature_frame:
+        raise UsageError(
+            f"{option('--framing')} {framing} is for LMS and HSS, and this is {scheme.c_name()}"
+        )
+    return scheme.signature_frame
 
 
 def unarmour(data: bytes, name: object) -> bytes:

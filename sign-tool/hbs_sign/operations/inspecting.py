@@ -1,4 +1,4 @@
-"""The operations that describe an image, and pass no verdict by raising."""
+"""The operations that describe an image, or take it apart."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from ..errors import InputError, UsageError, VerificationError
 from ..image import SignedImage, checking, layout, read_signed
 from ..image.firmware import read_image
 from ..keys.anykey import load_public
+from ..keys.detached import frame_of
 from ..planning import DEFAULT_BOARD, PROFILES, Target, verify_cost
 from ..schemes import PublicKey, types_of_signature
+from ..schemes.registry import BY_TLV
 from ..support.arguments import StrPath
 from ..support.files import write_atomically
 from ..support.message import Message
@@ -55,6 +57,18 @@ class Listing:
     remarks: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Extracted:
+    """The two files that were written from an image. The signature has not been verified."""
+
+    message: Path
+    signature: Path
+    scheme: str
+    key_hash: bytes
+    digest: bytes
+    counter: bytes | None
+
+
 def inspect_image(
     image: StrPath,
     key: StrPath | None = None,
@@ -86,6 +100,32 @@ def dump_image(image: StrPath, format: str = "human", *, output: StrPath | None 
     if output is not None:
         write_atomically(output, listing.text.encode())
     return listing
+
+
+def extract_signature(
+    image: StrPath, message: StrPath, signature: StrPath, *, framing: str | None = None
+) -> Extracted:
+    """Write the bytes that were signed and their signature, for a verifier that is not ours."""
+    signed = read_signed(image)
+    # The other verifier sees only the hash, so the link from the image to it is checked here.
+    if not signed.matches_digest:
+        cause = "is encrypted or changed" if signed.encrypted else "was changed after signing"
+        raise VerificationError(f"{image} {cause}: it does not match its hash")
+    scheme = BY_TLV[signed.scheme]
+    framed = frame_of(scheme, framing) + signed.signature
+    message, signature = Path(message), Path(signature)
+    check_output(message, [Path(image)])
+    check_output(signature, [Path(image), message])
+    write_atomically(message, signed.digest + (signed.counter or b""))
+    write_atomically(signature, framed)
+    return Extracted(
+        message=message,
+        signature=signature,
+        scheme=scheme.family,
+        key_hash=signed.key_hash,
+        digest=signed.digest,
+        counter=signed.counter,
+    )
 
 
 def _examine(image: SignedImage, public: PublicKey | None, target: Target) -> ImageFacts:

@@ -11,6 +11,7 @@ from ..errors import UsageError
 from ..image.companions import Companions
 from ..image.options import ImageOptions
 from ..keys.anykey import HashBasedKey, load_hash_based
+from ..keys.detached import frame_of
 from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..signers.command import CommandSigner
@@ -149,6 +150,7 @@ def sign_file(
     file: StrPath,
     signature: StrPath,
     *,
+    framing: str | None = None,
     tuning: Tuning | None = None,
     passphrase: Passphrases | None = None,
     release: bool = False,
@@ -158,12 +160,16 @@ def sign_file(
 ) -> SignResult:
     """Write a detached signature of any file: the raw signature, then the counter if tuned."""
     signer = _as_signer(key, KeyUse(tuning or Tuning(), passphrase, release, state, progress))
+    frame = frame_of(type(signer.public.type), framing)
     output, used = Path(signature), [*key_paths(_path_of(key)), Path(file), *map(Path, protect)]
     with message_in(Path(file)) as message:
         message.open().close()
         check_output(output, [*used, *signer.files()])
         result = signer.issue(message)
-    write_atomically(output, result.detached)
+    write_atomically(output, frame + result.detached)
+    if framing and result.counter:
+        caution = "another verifier needs the last 8 bytes, the counter, moved to the message's end"
+        return replace(result, warnings=(*result.warnings, caution))
     return result
 
 

@@ -111,8 +111,8 @@ def test_we_accept_botan(tmp_path):
     assert theirs.public.leaf(signature) == 1022
 
 
-# None of the three has XMSS^MT or the XMSS sets of SP 800-208. The bootloader's verifier shares
-# no code with the signer, and the vectors check both.
+# None of the three has XMSS^MT or the XMSS sets of SP 800-208; cli/test_other_verifiers.py gives
+# some to Bouncy Castle. The bootloader's verifier shares no code with the signer.
 @pytest.mark.parametrize("key_type", types_of("xmss")[12:] + types_of("xmssmt"), ids=str)
 def test_the_bootloader_accepts_the_other_xmss_sets(key_type):
     leaf = key_type.capacity * 2 // 3
