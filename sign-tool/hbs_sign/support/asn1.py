@@ -14,6 +14,7 @@ from pyasn1.error import PyAsn1Error
 from pyasn1.type import univ
 from pyasn1.type.namedtype import NamedType, NamedTypes, OptionalNamedType
 
+_MOST_FIELDS = 16
 _CERTIFICATE_VERSION = b"\xa0"
 _FIELDS_BEFORE_KEY = 5  # serial number, signature algorithm, issuer, validity, subject
 
@@ -30,6 +31,15 @@ _PUBLIC_KEY_INFO = univ.Sequence(
 )
 
 
+class _Fields(univ.SequenceOf):  # type: ignore[misc]
+    """A SEQUENCE no longer than any that we read. pyasn1 takes a minute over a MiB of NULLs."""
+
+    def setComponentByPosition(self, position: int, *rest: Any, **options: Any) -> Any:
+        if position >= _MOST_FIELDS:
+            raise PyAsn1Error("too many fields")
+        return super().setComponentByPosition(position, *rest, **options)
+
+
 class KeyInfo(NamedTuple):
     oid: str
     key: bytes
@@ -37,7 +47,7 @@ class KeyInfo(NamedTuple):
 
 def elements(data: bytes) -> list[bytes] | None:
     """The encoding of each element of a SEQUENCE."""
-    found = _decode(data, univ.SequenceOf(univ.Any()))
+    found = _decode(data, _Fields(univ.Any()))
     return None if found is None else [bytes(element) for element in found]
 
 

@@ -184,3 +184,8 @@ def test_a_damaged_image_never_verifies_or_crashes_a_command(image, data):
     assert (run("verify", "-k", "a.key", "bad.bin").code == 0) == changed.startswith(image)
     for command in (["verify"], ["dumpinfo"], ["inspect"], ["inspect", "-k", "a.key"]):
         assert run(*command, "bad.bin").code in (0, 1, 3)
+
+
+def test_a_sequence_longer_than_any_key_is_not_read_to_its_end():
+    assert asn1.elements(b"\x30\x04" + b"\x05\x00" * 2) == [b"\x05\x00"] * 2
+    assert asn1.elements(b"\x30\x83\x0f\0\0" + b"\x05\x00" * 0x78000) is None
