@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from hbs_sign import SignToolError
 from hbs_sign.image import read_signed
 from hbs_sign.image.firmware import read_file
 from hbs_sign.image.vector_table import find_vector_table
@@ -107,4 +108,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except SignToolError as error:
+        sys.exit(f"Error: {error}")
