@@ -1,6 +1,5 @@
 """What a bootloader may accept and jump to: <hbs/boot.h>."""
 
-import re
 from dataclasses import replace
 
 import pytest
@@ -8,9 +7,7 @@ import pytest
 from hbs_sign.schemes.verifier import Result
 from tools.rigs import boot
 from tools.rigs.boot import NO_PERMIT, OFFSET, Slot, flipped, header
-from tools.rigs.library import LIBRARY
 
-HEADERS = LIBRARY / "include/hbs"
 RUNNING = [Slot.PRIMARY, Slot.IN_PLACE, Slot.RAM]
 ENCRYPTION_BITS = {8 * 16 + 2, 8 * 16 + 3}
 
@@ -145,8 +142,5 @@ def test_a_loaded_header_may_differ_only_by_cleared_encryption_flags(loader, enc
 
 
 def test_every_result_has_words_of_its_own(sanitized):
-    source = (HEADERS / "hbs.h").read_text() + (HEADERS / "boot.h").read_text()
-    declared = re.findall(r"#define HBS_(?:ERROR_(\w+)|OK) +(0x\w{8})U", source)
-    assert {name or "OK": int(value, 16) for name, value in declared} == Result.__members__
     texts = {sanitized.result_text(result) for result in [*Result, 0]}
     assert len(texts) == len(Result) + 1

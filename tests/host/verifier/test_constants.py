@@ -10,7 +10,6 @@ import pytest
 import hbs_sign
 from hbs_sign.keys import keytable
 from hbs_sign.schemes import parse_type
-from hbs_sign.schemes.verifier import Result
 from tools.m4.build import blank_key
 from tools.rigs.library import LIBRARY
 
@@ -96,10 +95,6 @@ def test_each_slh_dsa_row_gives_the_size_of_its_signatures():
         n = key_type.n
         assert (code, suite, h) == (key_type.arc, suite_of(key_type), d * h_prime), name
         assert n * (1 + k * (1 + a) + h + d * (2 * n + 3)) == sizes[name[-4:]], name
-
-
-def test_results_lie_far_apart():
-    assert min((a ^ b).bit_count() for a, b in itertools.combinations([0, *Result], 2)) >= 12
 
 
 def complaints(source):

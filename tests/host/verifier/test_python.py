@@ -3,7 +3,6 @@
 import hashlib
 import io
 import re
-from pathlib import Path
 
 import pytest
 
@@ -12,14 +11,15 @@ from hbs_sign.keys import keytable
 from hbs_sign.schemes import verifier
 from hbs_sign.support.message import CHUNK_SIZE, Message
 from tests.support.verify_cases import SCHEMES, RawKey
+from tools.rigs.library import LIBRARY
 from tools.rigs.signing import image_entries, sign, signed_image, tlv_area
 
 LMS, HSS = "lms-sha256-h5-w2", "hss-sha256-h5-w2+h5-w2"
-HEADER = Path(__file__).resolve().parents[3] / "bootloader/hbs/include/hbs/hbs.h"
 
 
 def test_results_are_the_headers_and_lie_far_apart():
-    found = re.findall(r"#define HBS_(?:ERROR_)?(\w+) +0x(\w{8})U", HEADER.read_text())
+    headers = "".join(path.read_text() for path in LIBRARY.glob("include/hbs/*.h"))
+    found = re.findall(r"#define HBS_(?:ERROR_)?(\w+) +0x(\w{8})U", headers)
     assert {name: int(value, 16) for name, value in found} == dict(verifier.Result.__members__)
     for error in {0, 0xFFFFFFFF, *verifier.Result} - {verifier.Result.OK}:
         assert (error ^ verifier.Result.OK).bit_count() >= 12
