@@ -95,9 +95,10 @@ class _Recovery:
         except StateError:
             return
         raise UsageError(
-            f"the ledger {self.location} looks sound. So does one that was restored with the whole "
-            f"disk: in that case run {recover_with('--yes EXPORT', 'export, confirm=True')}, which "
-            "abandons its leaves. Only if nothing was restored, add an export with "
+            f"the ledger {self.location} looks sound, and signs as it is. So does one that was "
+            "restored with the whole disk: in that case run "
+            f"{recover_with('--yes EXPORT', 'export, confirm=True')}, which abandons its leaves. "
+            "Only if nothing was restored, add an export with "
             f"{command('merge', 'merge_export')}"
         )
 
@@ -340,12 +341,21 @@ def _narrowed(view: Change, old: State, found: Predecessors) -> State:
     _require_way_on(state)
     free, used = old.free - found.used, old.used
     for seen in unheld:
-        if seen.number or seen.state.epoch >= old.epoch:
+        if seen.state.epoch >= old.epoch or (seen.number and not _was_heeded(seen, old, found)):
             free, used = free & seen.state.free, used | seen.state.used
     # An export that looks unfinished here may have been delivered in the part that was lost.
     state = view.described(state)
     doubted = {name: replace(each, file=None, absent=False) for name, each in state.pending.items()}
     return replace(state, free=free, used=used, pending=doubted)
+
+
+def _was_heeded(seen: Sighting, old: State, found: Predecessors) -> bool:
+    """Whether a recovery since then kept within what was seen. Later leaves came from a merge."""
+    since = [each.state for each in found.sightings if each.number == 0]
+    return any(
+        seen.state.epoch < state.epoch <= old.epoch and not state.free - seen.state.free
+        for state in since
+    )
 
 
 def _newest(found: Predecessors) -> State:

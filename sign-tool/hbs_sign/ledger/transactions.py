@@ -103,9 +103,10 @@ class Change:
     def _remember(self, notice: Notice) -> None:
         """Keep word of a recovery beside the witness, where a restored key folder leaves it be."""
         path = self.witness.path
-        if path and notice.state.ledger in self.witness.ledgers:
+        seen = self.witness.ledgers.get(notice.state.ledger)
+        if path and seen:
             kept = read_notices([path], notice.state.ledger)
-            if not kept or kept[0].state.epoch < notice.state.epoch:
+            if not kept or kept[0].state.epoch <= seen.state.epoch < notice.state.epoch:
                 post_notice(path, notice)
 
     def start(self, entry: Entry, state: State) -> None:

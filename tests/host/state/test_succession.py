@@ -63,6 +63,16 @@ def test_skipping_learns_what_other_users_witnesses_saw(first, second, tmp_path)
     assert second.run("recover", "--from-witness").code == 7
 
 
+def test_an_old_witness_costs_no_leaf_that_was_merged_since(first, second, tmp_path):
+    reserve = first.split(8, tmp_path / "reserve")
+    second.do("recover", "--skip", 0, "--yes")
+    second.do("merge", reserve)
+    second.lose_ledger()
+    second.do("recover", "--from-witness")
+    assert first.run("status").code == 7
+    assert first.do("recover", "--skip", 0, "--yes")["remaining"] == 32
+
+
 def test_a_witness_out_of_reach_is_named_and_the_key_s_folder_still_tells_it(first, second):
     (warning,) = take_over_unseen(second, first)["warnings"]
     assert str(first.home) in warning and "never sign or recover with it" in warning
