@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -33,7 +34,8 @@ def check_output(path: Path, protected: Iterable[Path | None] = ()) -> None:
 
 def same_file(one: Path, other: Path) -> bool:
     if os.path.isfile(one) and os.path.isfile(other):
-        return os.path.samefile(one, other)
+        with contextlib.suppress(FileNotFoundError):  # another signer's journal comes and goes
+            return os.path.samefile(one, other)
     if os.path.exists(one):
         return False  # a device, or a file where the other is none
     return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))

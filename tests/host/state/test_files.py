@@ -9,6 +9,7 @@ import pytest
 from hbs_sign.errors import OutputError
 from hbs_sign.support import files
 from hbs_sign.support.files import check_writable, write_atomically
+from hbs_sign.support.outputs import same_file
 
 
 @pytest.fixture(params=["unnamed files", "named files", "no hard links"])
@@ -67,3 +68,8 @@ def test_an_impossible_output_is_found_beforehand(tmp_path, name):
     (tmp_path / "file").touch()
     with pytest.raises(OutputError, match="cannot write"):
         check_writable(tmp_path / name)
+
+
+def test_a_file_that_vanishes_while_it_is_compared_is_no_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(os.path, "isfile", lambda _: True)
+    assert not same_file(tmp_path / "journal", tmp_path / "key")
