@@ -9,7 +9,7 @@ help:
 	@echo "make demo [FIRMWARE=app.bin]  sign a firmware and verify it on an emulated Cortex-M4"
 	@echo "make test                     run the host tests and the emulated ones"
 	@echo "make lint                     run the linters and the type checker"
-	@echo "docs/how-to/testing.md lists the benchmarks and the long campaigns."
+	@echo "CONTRIBUTING.md lists the benchmarks and the long campaigns."
 
 ifneq ($(origin PYTHON),command line)
 PYTHON := $(CURDIR)/.venv/bin/python

@@ -21,7 +21,7 @@ def pytest_unconfigure(config):
     if reporter and not vectors.FOLDER.is_dir() and not hasattr(config, "workerinput"):
         reporter.write_line(
             "The public test vectors were absent, so no test compared the code with them. "
-            "docs/how-to/testing.md says where they come from."
+            "docs/reference/evidence.md says where they come from."
         )
 
 

@@ -35,7 +35,7 @@ _framing_option = click.option(
 @click.argument("file", type=common.INPUT)
 @click.argument("sig", type=common.OUTPUT)
 def sign_file(key: Path, file: Path, sig: Path, framing: str | None, **given: Any) -> None:
-    """Sign a file of any size, or an exported digest, with a hash-based key.
+    """Sign a file of any size, or an image hash, with a hash-based key.
 
     SIG gets the raw signature, followed by the 8-byte counter if it is tuned.
     """

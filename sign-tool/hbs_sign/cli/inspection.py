@@ -28,7 +28,7 @@ from .target_options import board_option, profile_option
 def inspect(
     key: Path | None, scheme: str | None, board: str, profile: str, as_json: bool, imgfile: Path
 ) -> None:
-    """Show an image's scheme, key, leaf, counter and cost to verify.
+    """Show an image's scheme, key, leaf, tuning counter and cost to verify.
 
     The cost is modelled. The exit code does not say whether the image is valid: `verify` does.
     """

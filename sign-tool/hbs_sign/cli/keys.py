@@ -38,7 +38,7 @@ _output_option = click.option(
 @common.passphrase_option
 @common.json_option
 def getpub(encoding: str | None, lang: str | None, **shared: Any) -> None:
-    """Export the public key, or convert one.
+    """Write the public key, or convert one.
 
     A hash-based key needs neither its passphrase nor its ledger for this.
     """
@@ -57,7 +57,7 @@ def getpub(encoding: str | None, lang: str | None, **shared: Any) -> None:
 @common.passphrase_option
 @common.json_option
 def getpubhash(encoding: str | None, **shared: Any) -> None:
-    """Export the SHA-256 of the public key, by which an image names it."""
+    """Write the SHA-256 of the public key, by which an image names it."""
     _export(operations.export_key_hash, encoding or "lang-c", **shared)
 
 

@@ -38,13 +38,12 @@ def test_help_explains_each_option_and_has_examples_that_parse(name):
 
 
 def test_the_reference_has_exactly_the_commands_and_their_options():
-    sections = re.split(r"^### (\S+)\n", REFERENCE.partition("\n## Commands\n")[2], flags=re.M)
-    documented = dict(zip(sections[1::2], sections[2::2], strict=True))
+    table = REFERENCE.partition("\n## Commands\n")[2]
+    documented = dict(re.findall(r"^\| `([\w-]+).* \| (.*) \|$", table, re.M))
     assert documented.keys() == COMMANDS.keys(), REGENERATE
-    for name, section in documented.items():
-        cells = " ".join(re.findall(r"^\| `(-.*?)`", section, re.M))
-        spelled = {word for each in options_of(name) for word in each.opts + each.secondary_opts}
-        assert set(re.findall(r"(?<![\w-])--?\w[\w-]*", cells)) == spelled, f"{name}: {REGENERATE}"
+    for name, cell in documented.items():
+        spelled = [max(option.opts, key=len) for option in options_of(name)]
+        assert re.findall("`(.*?)`", cell) == spelled, f"{name}: {REGENERATE}"
 
 
 def test_the_reference_has_every_exit_code():

@@ -11,7 +11,8 @@ import pytest
 from tests.support.firmware import cortex_m
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", ROOT / "keys/README.md", *sorted(ROOT.glob("docs/*/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "keys/README.md", *MANUAL]
 
 
 def text(page):
@@ -63,9 +64,27 @@ def test_links_resolve(page):
     assert not broken
 
 
+def test_the_paths_that_pages_name_exist():
+    folders = "app|boards|bootloader|scripts|sign-tool|tests|tools"
+    prose = "".join(map(text, PAGES))
+    paths = re.findall(rf"`(?:\w+ )?((?:{folders})/[\w./-]*)`", prose)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_pages_that_code_names_exist():
+    sources = [ROOT / "Makefile"]
+    for folder in ("bootloader", "demo", "scripts", "sign-tool", "tools"):
+        files = (ROOT / folder).rglob("*")
+        sources += [f for f in files if f.suffix in (".py", ".c", ".h", ".cmake", ".txt", ".mk")]
+    paths = re.findall(r"\bdocs/[\w/-]+\.md", "".join(map(text, sources)))
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_the_readme_lists_every_page():
     readme = text(ROOT / "README.md")
-    assert [name(page) for page in PAGES[2:] if f"({name(page)})" not in readme] == []
+    assert [name(page) for page in MANUAL if f"({name(page)})" not in readme] == []
 
 
 @pytest.mark.parametrize(("folder", "prefix"), [("", "CONFIG_"), ("sysbuild", "SB_CONFIG_")])
