@@ -21,7 +21,7 @@ from .exports import ExportFile
 from .history import append_history, carried
 from .importing import check_export, check_start, start_from
 from .openkey import OpenKey
-from .records import Counter, Entry, Event, Standing, State
+from .records import Counter, Entry, Event, Record, Standing, State
 from .scanning import Scan
 from .stores.store import Store
 from .stores.table import DamagedLedgerError, MissingLedgerError
@@ -61,6 +61,28 @@ class _Recovery:
             pass
         except DamagedLedgerError as error:
             self.fault = error.fault
+        # What a damaged ledger still tells: its sound records' hashes, and the newest of them.
+        self._hashes: dict[int, str] = {}
+        self._last_sound: Record | None = None
+        for record in self._sound_records(opened.ledger.store) if self.fault else ():
+            self._hashes[record.number], self._last_sound = record.hash, record
+
+    def _sound_records(self, store: Store) -> Iterator[Record]:
+        log_key = self.opened.log_key
+        with contextlib.suppress(MissingLedgerError):
+            yield from (record for record in Scan(store) if record.sealed_by(log_key))
+
+    def latest_state(self, seen: Sighting) -> State:
+        """What the witness saw, unless a damaged ledger shows how it went on from there."""
+        last = self._last_sound
+        if (
+            last
+            and (last.state.ledger, last.state.epoch) == (seen.state.ledger, seen.state.epoch)
+            and last.number > seen.number
+            and self._hashes.get(seen.number, seen.hash) == seen.hash
+        ):
+            return last.state
+        return seen.state
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[Change]:
@@ -76,16 +98,10 @@ class _Recovery:
                     self.old = change.state if change.head else self.old
                     yield change
                     if kept:
-                        self._salvage(kept, change)
+                        append_history(change, carried(self._sound_records(kept)))
             except SignToolError as error:
                 error.args = ("; ".join([str(error), *self.warnings[: bool(kept)]]),)
                 raise
-
-    def _salvage(self, kept: Store, change: Change) -> None:
-        log_key = self.opened.log_key
-        with contextlib.suppress(MissingLedgerError):
-            sound = (record for record in Scan(kept) if record.sealed_by(log_key))
-            append_history(change, carried(sound))
 
     def refuse_if_sound(self, view: Change) -> None:
         if self.fault or view.witness.was_damaged:
@@ -204,7 +220,7 @@ def recover_from_witness(opened: OpenKey, confirm: Confirm = False) -> Transfer:
 
     def plan(view: Change) -> _Plan:
         recovery.refuse_if_sound(view)
-        state = view.described(_last_sighting(recovery, view).state)
+        state = view.described(recovery.latest_state(_last_sighting(recovery, view)))
         _require_way_on(state)
         if state.counter:
             actual = tpm.read(state.counter.index)

@@ -214,3 +214,16 @@ def test_another_key_s_ledger_is_refused_and_left_alone(local, tmp_path):
         local.sign()
     assert local.run("recover", "--from-witness").code == 6
     assert local.back_up() == foreign
+
+
+@pytest.mark.parametrize("damaged", ["2", "3", "(SELECT max(number) FROM hbs_records)"])
+def test_a_damaged_ledger_outweighs_a_witness_that_is_behind_it(local, tmp_path, damaged):
+    local.create().sign()
+    backup = shutil.copytree(local.home, tmp_path / "backup")
+    local.sign()
+    local.split(8, tmp_path / "export")
+    local.lose_witness()
+    shutil.copytree(backup, local.home)
+    local.sql(f"UPDATE hbs_records SET hash = '' WHERE number = {damaged}")
+    local.do("recover", "--from-witness")
+    assert local.free() == set(range(2, 24))
