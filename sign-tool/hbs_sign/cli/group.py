@@ -7,7 +7,6 @@ import gc
 import importlib
 import io
 import os
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -42,7 +41,6 @@ _COMMANDS = {
     "verify-file": ("detached", "verify_file"),
     "version": ("about", "version"),
 }
-_URL_PASSWORD = re.compile(r"(:/+[^/\s:@]*:)\S+(?=@)|(\b(?:password|pwd)=)[^\s&]+", re.I)
 
 
 def _load(module: str, name: str) -> Any:
@@ -131,8 +129,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(kind: str, message: str, exit_code: int) -> int:
-    # A database URL given in the wrong place would be quoted back, password included.
-    message = _URL_PASSWORD.sub(r"\1\2***", " ".join(map(str.strip, message.splitlines())))
+    message = wording.without_passwords(" ".join(map(str.strip, message.splitlines())))
     click.echo(f"Error: {message}", err=True)
     try:
         if json_output.pending:

@@ -13,6 +13,7 @@ import click
 from ..errors import StateError
 from .common import (
     FILE,
+    INPUT,
     examples,
     json_option,
     key_option,
@@ -155,7 +156,7 @@ def _line(start: str, fields: Mapping[str, object]) -> str:
 )
 @passphrase_option
 @json_option
-@click.argument("images", nargs=-1, type=FILE)
+@click.argument("images", nargs=-1, type=INPUT)
 def audit(
     keys: tuple[Path, ...],
     scheme: str | None,

@@ -19,7 +19,7 @@ from .scanning import Scan
 from .signatures import signature_of, upper_leaves
 from .stores.store import Access, Store
 from .stores.table import DamagedLedgerError
-from .witnesses.witness import Witness
+from .witnesses.witness import Sighting, Witness
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class LoggedSignature:
 
 
 class KeyAudit:
-    """Add the logs, then the released signatures, then finish(). `findings` is appended to."""
+    """Add the logs, check_rollback(), add the releases, and finish(). `findings` is added to."""
 
     def __init__(self, public: PublicKey, findings: list[Finding]) -> None:
         self._public, self._findings = public, findings
@@ -76,11 +76,15 @@ class KeyAudit:
         self._hashes: set[str] = set()
         self._stores: list[Store] = []
         self._recovered = False
+        # The logs that lack the last record that the witness saw of their ledger.
+        self._behind: list[tuple[str, Sighting]] = []
 
     def add_log(self, store: Store, log_key: bytes | None, witness: Witness | None) -> None:
         scan, last, count, unverified, sealed = Scan(store), None, 0, 0, log_key is not None
+        hashes = set()
         for last in scan:
             count += 1
+            hashes.add(last.hash)
             unverified += last.entry.event is Event.SIGNED and not last.entry.details.get("message")
             self._add_record(last, f"record {last.number} of {store.location}")
             if log_key and sealed and not last.sealed_by(log_key):
@@ -90,13 +94,19 @@ class KeyAudit:
             self._find("tampering", f"{store.location}: {fault}")
         sound = None if scan.faults else last
         seen = witness.ledgers.get(sound.state.ledger) if witness and sound else None
-        if seen and seen.number and seen.hash not in self._hashes:
-            self._find(
-                "rollback", f"{store.location} lacks record {seen.number}, which the witness saw"
-            )
+        if seen and seen.number and seen.hash not in hashes:
+            self._behind.append((store.location, seen))
+        self._hashes |= hashes
         self._stores.append(store)
         head = sound.hash if sound else None
         self.logs.append(LogSummary(store.location, count, head, sealed and bool(head), unverified))
+
+    def check_rollback(self) -> None:
+        """Call this after the last log. An old copy may be audited along with a current one."""
+        for location, seen in self._behind:
+            if location == seen.location or seen.hash not in self._hashes:
+                text = f"{location} lacks record {seen.number}, which the witness saw"
+                self._find("rollback", text)
 
     def add_release(self, name: str, digest: bytes, data: bytes, counter: bytes | None) -> None:
         """Take account of an image's signature. Raises VerificationError if it is not valid."""
@@ -128,7 +138,6 @@ class KeyAudit:
 
     def _add_record(self, record: Record, where: str) -> None:
         entry = record.portable_entry()
-        self._hashes.add(record.hash)
         self._recovered |= entry.event is Event.RECOVERED
         try:
             if entry.event is Event.RESERVED and entry.leaf is not None:

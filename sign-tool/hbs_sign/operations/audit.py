@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import AuditError, InputError, StateError, UsageError, VerificationError
-from ..image import read_signed
+from ..image.firmware import read_image
+from ..image.layout import parse_signed
 from ..keys.anykey import HashBasedKey
 from ..keys.keyfile import log_key_of, read_key
 from ..ledger.auditing import Finding, KeyAudit, LoggedSignature, LogSummary
@@ -19,7 +20,7 @@ from ..ledger.stores.store import STATE_VARIABLE, Store
 from ..ledger.stores.table import ForeignLedgerError, MissingLedgerError
 from ..ledger.witnesses.witness import Witness, open_witness, witness_path
 from ..support.arguments import Passphrases, StrPath, asker_for
-from ..support.wording import option
+from ..support.wording import option, without_passwords
 from .verifying import Keys, judge, load_keys
 
 
@@ -75,18 +76,22 @@ def audit_releases(
         states = [os.environ[STATE_VARIABLE]]
     if not loaded.files:
         raise UsageError("an audit needs a hash-based key")
-    if not (states or images or all(key.private for key in loaded.files)):
+    # Another tool's private key has no ledger, so it counts as its public key.
+    ours = [key for key in loaded.files if key.private and key.secret is None]
+    if not (states or images or len(ours) == len(loaded.files)):
         flag = option("--state", "states")
         raise UsageError(f"with a public key, name a ledger with {flag}, or some images")
 
     findings: list[Finding] = []
     audits = {key.public.hash: KeyAudit(key.public, findings) for key in loaded.files}
     # The witnesses are read before the logs, so that a signer at work cannot put them ahead.
-    vouchers = dict(_vouchers(key, passphrase) for key in loaded.files if key.private)
+    vouchers = dict(_vouchers(key, passphrase) for key in ours)
     signed: Counter[object] = Counter()
     with contextlib.ExitStack() as stack:
         for key, store in _ledgers(stack, loaded.files, states, bool(images)):
             audits[key.public.hash].add_log(store, *vouchers.get(store.key_id, (None, None)))
+        for audit in audits.values():
+            audit.check_rollback()
         for image in map(Path, images):
             signed.update(_check_image(image, loaded, audits, findings))
         for head in heads:
@@ -158,7 +163,8 @@ def _check_image(
     signers: list[object] = []
     kind = "invalid"
     try:
-        image = read_signed(path)
+        data = read_image(path)  # only once, since it may be a pipe
+        image = parse_signed(data, path)
         if image.key_hash not in audits:
             which = "this key" if len(audits) == 1 else "any of these keys"
             raise VerificationError(f"it is not signed with {which}")
@@ -167,11 +173,10 @@ def _check_image(
         signers.append(image.key_hash)
         if image.encrypted and not image.matches_digest:
             kind = "unchecked"
-        verdict = judge(keys if image.classical else Keys(keys.files, []), path, partial=True)
+        verdict = judge(keys if image.classical else Keys(keys.files, []), data, path, partial=True)
     except (InputError, VerificationError) as error:
-        findings.append(
-            Finding(kind, str(error) if str(path) in str(error) else f"{path}: {error}")
-        )
+        text = str(error) if str(path) in str(error) else f"{path}: {error}"
+        findings.append(Finding(kind, without_passwords(text)))
         return signers
     if verdict.unchecked:
         advice = f"give its classical key too, with {option('-k', 'keys')}"

@@ -80,7 +80,8 @@ def verify(
 
     With `partial`, one of the two signatures of a hybrid image is enough.
     """
-    return judge(load_keys(keys, scheme, passphrase), image, partial=partial)
+    loaded = load_keys(keys, scheme, passphrase)
+    return judge(loaded, read_image(Path(image)), image, partial=partial)
 
 
 def load_keys(
@@ -92,9 +93,9 @@ def load_keys(
     return Keys(hash_based, classical)
 
 
-def judge(keys: Keys, image: StrPath, partial: bool = False) -> Verdict:
-    """The verdict of verify(), for keys that have been read already."""
-    data, signed_by, warnings = read_image(Path(image)), [], []
+def judge(keys: Keys, data: bytes, image: StrPath, partial: bool = False) -> Verdict:
+    """The verdict of verify(), for keys and an image that have been read already."""
+    signed_by, warnings = [], []
     facts, remarks = None, ""
     if keys.files:
         facts = checking.verify(keys.hash_based, data, image)

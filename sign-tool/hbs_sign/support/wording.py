@@ -6,11 +6,13 @@ Call these functions where the message is made, and not when a module is importe
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 _on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+_URL_PASSWORD = re.compile(r"(:/+[^/\s:@]*:)\S+(?=@)|(\b(?:password|pwd)=)[^\s&]+", re.I)
 
 
 @contextmanager
@@ -33,3 +35,8 @@ def option(flag: str, argument: str | None = None) -> str:
 def command(words: str, function: str) -> str:
     """A command with any options, such as "recover --help", or the function that does its work."""
     return f"`sign-tool {words}`" if _on_command_line.get() else f"`{function}()`"
+
+
+def without_passwords(message: str) -> str:
+    """A database URL given in the wrong place would be quoted back, password included."""
+    return _URL_PASSWORD.sub(r"\1\2***", message)

@@ -160,6 +160,7 @@ def test_an_slh_dsa_key_in_pkcs8_signs(slh_dsa, folder, monkeypatch, form):
     assert slh_dsa.pub.verify_pure(Path("app.bin").read_bytes(), Path("sig").read_bytes())
     ok("sign", "-k", "s.key", *IMAGE, "app.bin", "out.bin")
     ok("verify", "-k", "s.key", "out.bin")
+    assert ok("audit", "--json", "-k", "s.key", "out.bin").json["keys"][0]["images"] == 1
     assert [path.name for path in folder.glob("s.key*")] == ["s.key"]
 
 

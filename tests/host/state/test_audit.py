@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import subprocess
 
 import pytest
 
@@ -213,3 +214,34 @@ def test_signatures_that_no_release_accounts_for_are_listed(site, tmp_path):
     assert report["logs"][0]["unverified"] == 1
     assert f"leaf=1 digest={digests[0]} version=1.2.3" in site.run("audit", released).out
     assert site.do("audit")["unaccounted"] == []
+
+
+def test_the_order_of_the_ledgers_does_not_change_the_verdict(local, tmp_path):
+    old = shutil.copy(local.create().ledger, tmp_path / "old")
+    local.sign()
+
+    def verdicts(*ledgers):
+        return [
+            findings(local.run("audit", "--json", "--state", one, "--state", other))
+            for one, other in (ledgers, ledgers[::-1])
+        ]
+
+    assert verdicts(old, local.ledger) == [[], []]
+    assert findings(local.run("audit", "--json", "--state", old)) == ["rollback"]
+    newer = shutil.copy(local.ledger, tmp_path / "newer")
+    shutil.copy(old, local.ledger)
+    assert verdicts(newer, local.ledger) == [["rollback"], ["rollback"]]
+
+
+def test_an_image_may_come_through_a_pipe(local, tmp_path):
+    image = local.create().sign_image(tmp_path / "a.bin")
+    with local.here():
+        command = [*tool.PROCESS, "audit", "-k", local.key, "-"]
+        done = subprocess.run(command, input=image.read_bytes(), capture_output=True, check=True)
+    assert b"Images checked: 1\nNo problem found" in done.stdout
+
+
+def test_a_url_that_is_taken_for_an_image_keeps_its_password(local):
+    result = local.create().run("audit", "--json", "postgresql://me:hunter2@db/keys")
+    assert findings(result) == ["invalid"]
+    assert "hunter2" not in result.out + result.err
