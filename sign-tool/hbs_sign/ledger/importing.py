@@ -103,7 +103,9 @@ def rehearse(opened: OpenKey, source: ExportFile) -> Transfer:
             f"{source.path} cannot be marked ({obstacle}), so it would not show an earlier import, "
             f"and taking it needs {option('--allow-unmarked')}"
         )
-    return Transfer.of(export.id, export.leaves, export.leaves.count, warnings)
+    unmatched = f"{path} does not exist, so the export was not checked against a key"
+    notes = [] if os.path.lexists(path) else [unmatched]
+    return Transfer.of(export.id, export.leaves, export.leaves.count, warnings, notes)
 
 
 def check_export(opened: OpenKey, source: ExportFile) -> None:

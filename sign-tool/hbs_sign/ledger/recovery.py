@@ -110,8 +110,12 @@ class _Recovery:
             view.check()
         except StateError:
             return
+        if view.state.standing is Standing.RETIRED:
+            raise UsageError(f"the key is retired, so {self.location} has nothing to recover")
+        moved = view.state.standing is Standing.MOVED
+        finding = "shows that the key was moved away" if moved else "signs as it is"
         raise UsageError(
-            f"the ledger {self.location} looks sound, and signs as it is. So does one that was "
+            f"the ledger {self.location} looks sound, and {finding}. So does one that was "
             "restored with the whole disk: in that case run "
             f"{recover_with('--yes EXPORT', 'export, confirm=True')}, which abandons its leaves. "
             "Only if nothing was restored, add an export with "
@@ -189,6 +193,11 @@ def recover_from_export(
             start_from(opened, change, attempt, witness or recovery.kind_of_witness(change))
             for state in replaced:
                 recovery.warnings += _disown(change, state)
+            if replaced and replaced[-1].standing is Standing.RETIRED:
+                recovery.warnings.append(
+                    "the key was retired here, and now signs again; if it leaked or was reused, "
+                    f"end that with {command('retire', 'retire_key')}"
+                )
             abandoned = recovery.old.free - export.leaves if recovery.old else Leaves()
             change.append(recovery.entry("export", abandoned))
             notes = change.table.blind_spots()

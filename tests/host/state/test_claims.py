@@ -105,7 +105,9 @@ def test_an_export_that_cannot_be_marked_needs_the_operator_s_word(
 
 def test_a_dry_run_asks_the_key_the_ledger_and_the_witness(export, local, taker, tmp_path):
     copy = shutil.copy(export, tmp_path / "copy")
-    assert local.do("import", "--dry-run", export)["warnings"] == []
+    report = local.do("import", "--dry-run", export)
+    assert report["warnings"] == report["notes"] == []
+    assert "not checked against a key" in taker.do("import", "--dry-run", export)["notes"][0]
     assert Site(tmp_path, "stranger").create().run("import", "--dry-run", export).code == 5
     taker.do("import", export)
     assert "witness" in Site(tmp_path, "new", home=taker.home).run("import", "--dry-run", copy).err

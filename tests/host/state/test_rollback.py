@@ -152,6 +152,19 @@ def test_recovery_does_not_revive_a_retired_key(local):
     assert local.run("recover", "--skip", 0, "--yes").code == 9
 
 
+def test_a_reserve_revives_a_retired_key_only_with_a_warning(local, tmp_path):
+    reserve = local.create().split(8, tmp_path / "reserve")
+    local.do("retire", "--yes")
+    refusal = local.run("recover", reserve).err
+    assert "is retired" in refusal and "--yes" not in refusal
+    assert "was retired" in local.do("recover", "--yes", reserve)["warnings"][-1]
+
+
+def test_a_moved_ledger_is_not_said_to_sign(local, tmp_path):
+    local.create().do("move", "-o", tmp_path / "export")
+    assert "was moved away" in local.run("recover", "--from-witness").err
+
+
 def test_a_sound_ledger_is_not_recovered_by_accident(site, tmp_path):
     reserve = site.split(8, tmp_path / "reserve")
     for way in ([reserve], ["--from-witness"], ["--from-witness", "--yes"]):
