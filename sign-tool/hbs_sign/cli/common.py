@@ -51,15 +51,20 @@ FILE = click.Path(path_type=Path, readable=False)
 class _FileOrStream(click.Path):
     """A path, or `-` for a standard stream. `./-` is a file."""
 
-    def __init__(self, stream: Path) -> None:
+    def __init__(self, stream: Path | None) -> None:
         super().__init__(path_type=Path, readable=False)
         self._stream = stream
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return self._stream if value == "-" else super().convert(value, param, ctx)
+        if value != "-":
+            return super().convert(value, param, ctx)
+        if self._stream is None:
+            self.fail("a private key is never written to standard output; name a file", param, ctx)
+        return self._stream
 
 
 INPUT, OUTPUT = _FileOrStream(STANDARD_INPUT), _FileOrStream(STANDARD_OUTPUT)
+SECRET_OUTPUT = _FileOrStream(None)
 
 
 def last_key(

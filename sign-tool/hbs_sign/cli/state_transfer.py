@@ -12,6 +12,7 @@ import click
 
 from .common import (
     FILE,
+    SECRET_OUTPUT,
     examples,
     json_option,
     key_option,
@@ -31,7 +32,11 @@ if TYPE_CHECKING:
     from ..ledger.transfer import Transfer
 
 _output_option = click.option(
-    "-o", "--output", type=FILE, required=True, help="The export to write. It holds a private key."
+    "-o",
+    "--output",
+    type=SECRET_OUTPUT,
+    required=True,
+    help="The export to write. It holds a private key.",
 )
 _resume_option = click.option(
     "--resume", is_flag=True, help="Write the export of a run that was interrupted."

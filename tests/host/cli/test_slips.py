@@ -65,3 +65,8 @@ def test_a_stateless_key_audits_images_without_its_log():
     Path("safe.key.state").unlink()
     report = ok("audit", "-k", "safe.key", "--json", "out.bin").json
     assert (report["images"], report["logs"], report["findings"]) == (1, [], [])
+
+
+@pytest.mark.parametrize("command", [("split", "--leaves", 4), ("move",)])
+def test_an_export_is_not_sent_to_standard_output(refused, key, command):
+    refused(2, "never written to standard output", *command, "-k", key, "-o", "-")
