@@ -104,7 +104,7 @@ def main() -> None:
         for key_type, (elf, image) in signed.items():
             tamper(elf, image, key_type)
     print("\nCycles are modelled, and flash cycles add an STM32F4's wait states.")
-    print("docs/reference/evidence.md has the method.")
+    print("docs/reference/performance.md has the method.")
 
 
 if __name__ == "__main__":

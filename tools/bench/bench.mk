@@ -1,4 +1,4 @@
-# The benchmarks. See docs/reference/evidence.md.
+# The benchmarks. See docs/reference/performance.md.
 
 .PHONY: bench bench-signer bench-ledger fit-cycles
 

@@ -1,4 +1,4 @@
-# The verifier built for an emulated Cortex-M4. See docs/reference/evidence.md.
+# The verifier built for an emulated Cortex-M4. See docs/reference/performance.md.
 
 .PHONY: m4
 

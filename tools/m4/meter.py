@@ -1,4 +1,4 @@
-"""The cost of a call on a modelled Cortex-M4. docs/reference/evidence.md states the model."""
+"""The cost of a call on a modelled Cortex-M4. docs/reference/performance.md states the model."""
 
 from __future__ import annotations
 
