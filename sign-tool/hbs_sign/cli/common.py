@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import click
 
+from ..support.address import key_place
 from ..support.files import STANDARD_OUTPUT
 from ..support.inputs import STANDARD_INPUT
 from .passphrase import PASSPHRASE_VARIABLE, new_passphrase, passphrase_source, passphrases
@@ -20,6 +21,7 @@ from .progress import progress_bar
 __all__ = [
     "FILE",
     "INPUT",
+    "KEY",
     "OUTPUT",
     "examples",
     "is_standard_output",
@@ -63,6 +65,14 @@ class _FileOrStream(click.Path):
         return self._stream
 
 
+class _Key(click.Path):
+    """A key file, or the address of a key in a token or on a signing server."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return key_place(value)
+
+
+KEY = _Key()
 INPUT, OUTPUT = _FileOrStream(STANDARD_INPUT), _FileOrStream(STANDARD_OUTPUT)
 SECRET_OUTPUT = _FileOrStream(None)
 
@@ -79,12 +89,12 @@ def last_key(
 
 def one_key_option(help: str, required: bool = True) -> Callable[[Function], Function]:
     return click.option(
-        "-k", "--key", type=FILE, required=required, multiple=True, callback=last_key, help=help
+        "-k", "--key", type=KEY, required=required, multiple=True, callback=last_key, help=help
     )
 
 
 def key_option(command: Function) -> Function:
-    return one_key_option("The key file.")(command)
+    return one_key_option("The key: a file, pkcs11:... or https://HOST/keys/NAME.")(command)
 
 
 scheme_option = click.option(

@@ -23,7 +23,7 @@ from . import common, stock
     "-k",
     "--key",
     "keys",
-    type=common.FILE,
+    type=common.KEY,
     multiple=True,
     help="A private or public key; repeat it for each one that is trusted. One of the hash-based "
     "keys must have signed, and one of the classical keys.",

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from ..operations.keys import write_key_table
-from .common import FILE, examples, json_option, print_json
+from .common import FILE, KEY, examples, json_option, print_json
 
 
 @click.command(epilog=examples("keytable -k daily.key -k recovery.pem --out-dir generated"))
 @click.option(
-    "-k", "--key", "keys", type=FILE, multiple=True, required=True, help="A key to trust; repeat."
+    "-k", "--key", "keys", type=KEY, multiple=True, required=True, help="A key to trust; repeat."
 )
 @click.option("--out-dir", type=FILE, required=True, help="The folder for the two files.")
 @json_option

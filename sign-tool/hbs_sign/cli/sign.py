@@ -28,7 +28,7 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
     "-k",
     "--key",
     "keys",
-    type=common.FILE,
+    type=common.KEY,
     multiple=True,
     help="The key. For a hybrid image give it twice: a hash-based key and a classical one.",
 )

@@ -47,6 +47,11 @@ class Draft:
         self.digest = self._image.tlvs[0].value
         self.version = self._image.version
         self.hashed = self._image.hashed
+        self._firmware = firmware
+
+    def plain_hashed(self) -> bytes:
+        """The bytes whose SHA-256 is the digest, even if the image's payload is encrypted."""
+        return self._build(self._firmware, True).hashed if self._image.encrypted else self.hashed
 
     def with_signature(self, signature: bytes, counter: bytes | None) -> Image:
         """The finished image. Raises InputError if it does not fit."""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import KeyFileError, UsageError
 from ..schemes import PublicKey
+from ..support.address import KeyAddress, KeyPlace, key_place
 from ..support.arguments import AskPassphrase, Passphrases, StrPath, asker_for
 from ..support.inputs import read_limited
 from ..support.passphrases import near_miss
@@ -20,7 +21,7 @@ from .classical import ClassicalKey, WrongPassphraseError, parse_classical
 
 @dataclass(frozen=True)
 class HashBasedKey:
-    path: Path
+    path: KeyPlace
     private: bool
     public: PublicKey
     #: Only for another tool's stateless key. Our own files are unlocked with their ledger.
@@ -28,7 +29,7 @@ class HashBasedKey:
 
 
 def load_key(
-    path: Path, scheme: str | None = None, passphrase: AskPassphrase | None = None
+    path: StrPath, scheme: str | None = None, passphrase: AskPassphrase | None = None
 ) -> HashBasedKey | ClassicalKey:
     """Read the file once. Our own private keys give their public key with no passphrase.
 
@@ -41,7 +42,7 @@ def load_several(
     paths: Sequence[StrPath], scheme: str | None, passphrases: Passphrases | None
 ) -> list[HashBasedKey | ClassicalKey]:
     """`scheme` is for those of the keys that need it, but it must suit one at least."""
-    keys = [_read(path, scheme, asker_for(path, passphrases)) for path in map(Path, paths)]
+    keys = [_read(path, scheme, asker_for(path, passphrases)) for path in map(key_place, paths)]
     hash_based, classical = by_kind(keys)
     try:
         if not (scheme and keys) or not all(
@@ -56,8 +57,10 @@ def load_several(
 
 
 def _read(
-    path: Path, scheme: str | None, passphrase: AskPassphrase | None
+    path: KeyPlace, scheme: str | None, passphrase: AskPassphrase | None
 ) -> HashBasedKey | ClassicalKey:
+    if isinstance(path, KeyAddress):
+        return HashBasedKey(path, True, _public_at(path, scheme, passphrase))
     if keyfile.is_key_file(path):
         return HashBasedKey(path, True, keyfile.read_public(path))
     data = read_limited(path, error=KeyFileError)
@@ -77,6 +80,14 @@ def _read(
             return foreign.decrypt(data, other) is not None
 
         raise KeyFileError(f"the passphrase for {path} is wrong{near_miss(ask(), opens)}") from None
+
+
+def _public_at(
+    address: KeyAddress, scheme: str | None, passphrase: AskPassphrase | None
+) -> PublicKey:
+    if address.is_remote:
+        raise KeyFileError(f"{address} is on a signing server, which this sign-tool cannot reach")
+    raise KeyFileError(f"{address} is in a token, which this sign-tool cannot reach")
 
 
 def _parse(
@@ -102,7 +113,7 @@ def load_classical(path: Path, passphrase: AskPassphrase | None, purpose: str) -
 
 
 def load_hash_based(
-    path: Path, scheme: str | None = None, passphrase: AskPassphrase | None = None
+    path: StrPath, scheme: str | None = None, passphrase: AskPassphrase | None = None
 ) -> HashBasedKey:
     key = load_key(path, scheme, passphrase)
     if isinstance(key, ClassicalKey):
@@ -112,7 +123,7 @@ def load_hash_based(
 
 def load_public(path: StrPath, scheme: str | None = None) -> PublicKey:
     """The hash-based public key in a file, which may be a private key's."""
-    return load_hash_based(Path(path), scheme).public
+    return load_hash_based(path, scheme).public
 
 
 def by_kind(

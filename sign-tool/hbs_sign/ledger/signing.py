@@ -28,9 +28,10 @@ from ..support.ranges import Leaves
 from ..support.wording import option
 from .openkey import OpenKey
 from .records import Entry, Event, State
+from .resuming import signature_by, unfinished_leaf
 from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
 from .status import low_warnings
-from .transactions import require_active
+from .transactions import Change, require_active
 from .witnesses.witness import witness_path
 
 _IMAGE_HASH_SIZE = 32
@@ -44,6 +45,8 @@ class _Request:
     version: str | None
     release: bool
     progress: Progress | None
+    #: Who asked a signing server, and who approved. Empty for any other request.
+    people: Fields
 
     def details(self) -> Fields:
         """What the log keeps. A message as short as an image's hash is kept whole."""
@@ -53,6 +56,7 @@ class _Request:
             "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
             "version": self.version,
             "tuning": asdict(self.tuning),
+            **self.people,
         }
 
 
@@ -64,14 +68,15 @@ def sign(
     version: str | None = None,
     release: bool = False,
     progress: Progress | None = None,
+    people: Fields | None = None,
 ) -> SignResult:
     """Sign `message`, or return its stored signature unless `tuning` asks for more.
 
-    `version` goes to the log. A release key makes a new signature only with `release`. Any number
-    of threads and processes may sign with one key at once.
+    `version` and `people` go to the log. A release key makes a new signature only with `release`.
+    Any number of threads and processes may sign with one key at once.
     """
     tuning.check(opened.key.public.type)
-    request = _Request(message, message.sha256(), tuning, version, release, progress)
+    request = _Request(message, message.sha256(), tuning, version, release, progress, people or {})
     return _Steps(opened).run(request)
 
 
@@ -92,26 +97,31 @@ class _Steps:
                 state = view.state
                 require_active(state)
                 stored = stored_signature(view.table, request.digest, request.tuning)
+                begun = _unfinished_leaf(view, request)
             if stored is None:
-                return self._sign_anew(request, state)
+                try:
+                    return self._sign_anew(request, state, begun)
+                except _SignedMeanwhileError as found:
+                    stored, state = found.signature, found.state
         return self._result(request, self._verified(request, stored), state, reused=True)
 
-    def _sign_anew(self, request: _Request, state: State) -> SignResult:
+    def _sign_anew(self, request: _Request, state: State, begun: int | None) -> SignResult:
         # Whatever can fail or take long comes first, where it costs no leaf.
         self._require_release(request)
         low_warnings(state)
         details, private, expected = (
             request.details(),
             self._opened.private_key(),
-            _next_leaf(state),
+            _next_leaf(state) if begun is None else begun,
         )
         with self._turn("tree"):
             private.prepare(expected, request.progress)
 
-        leaf = self._reserve(request.digest, details)
+        leaf = self._reserve(request, details)
         try:
             entry, signature = self._compute(private, leaf, request, details)
             with self._ledger.changing(self._opened.log_key) as change:
+                _yield_to_earlier(change, request, leaf)
                 if contradicts_upper_leaves(change.table, self.public, signature.data, leaf):
                     discard(self._opened.cache)
                     raise StateError(
@@ -119,20 +129,27 @@ class _Steps:
                         "withheld and the cache removed; test this machine's memory, then try again"
                     )
                 change.append(entry)
+        except _SignedMeanwhileError:
+            raise
         except BaseException as error:
             self._log_failure(leaf, request.digest, error)
             raise
         return self._result(request, signature, change.state, reused=False)
 
-    def _reserve(self, digest: bytes, details: Fields) -> int:
+    def _reserve(self, request: _Request, details: Fields) -> int:
         """Take the lowest free leaf. When this returns, the ledger and its witnesses know it."""
         with self._ledger.changing(self._opened.log_key) as change:
             state = change.state
             require_active(state)
+            if request.people:
+                if stored := stored_signature(change.table, request.digest, request.tuning):
+                    raise _SignedMeanwhileError(stored, state)
+                if (begun := _unfinished_leaf(change, request)) is not None:
+                    return begun
             leaf = _next_leaf(state)
             taken = Leaves.span(leaf)
             change.append(
-                Entry.now(Event.RESERVED, details, leaf, digest.hex()),
+                Entry.now(Event.RESERVED, details, leaf, request.digest.hex()),
                 replace(state, free=state.free - taken, used=state.used | taken),
             )
         return leaf
@@ -214,6 +231,23 @@ class _Steps:
     def _turn(self, work: str) -> contextlib.AbstractContextManager[None]:
         """Keep this user's signers from doing the same work at once. Safety does not need it."""
         return locked(beside(witness_path(self._opened.key.id), f".{work}.lock"), required=False)
+
+
+class _SignedMeanwhileError(Exception):
+    """Another server has answered the same request, and its signature is the one to hand out."""
+
+    def __init__(self, signature: Signature, state: State) -> None:
+        self.signature, self.state = signature, state
+
+
+def _unfinished_leaf(view: Change, request: _Request) -> int | None:
+    return unfinished_leaf(view, request.digest, request.tuning) if request.people else None
+
+
+def _yield_to_earlier(change: Change, request: _Request, leaf: int) -> None:
+    """Several servers may be at work on one leaf. Only the first signature to be logged leaves."""
+    if request.people and (earlier := signature_by(change.table, request.digest, leaf)):
+        raise _SignedMeanwhileError(earlier, change.state)
 
 
 def _next_leaf(state: State) -> int:

@@ -136,7 +136,7 @@ def _ledgers(
     found: dict[tuple[str, str], tuple[HashBasedKey, Store]] = {}
 
     def add(key: HashBasedKey, named: list[StrPath]) -> None:
-        for store in stack.enter_context(open_logs(key.path, key.public, named)):
+        for store in stack.enter_context(open_logs(Path(key.path), key.public, named)):
             found.setdefault((store.location, store.key_id), (key, store))
 
     for state in states:

@@ -16,6 +16,7 @@ from ..image.firmware import Firmware, read_firmware
 from ..image.options import ImageOptions
 from ..image.vector_table import misplaced_vector_table
 from ..keys.anykey import require_private
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import PublicKey, verifier
 from ..signers.signer import Signer, blank_signature
@@ -64,7 +65,7 @@ class ImageJob:
         if sig_out:
             check_output(sig_out, [*protected, self.source, output])
 
-        result = signer.issue(message, draft.version)
+        result = signer.serve(SignRequest(message, draft.plain_hashed(), draft.version))
 
         image = draft.with_signature(result.signature, result.counter)
         if image.encrypted:

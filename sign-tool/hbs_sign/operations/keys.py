@@ -127,7 +127,7 @@ def key_info(key: StrPath, *, scheme: str | None = None) -> KeyInfo:
         asking = command("keyinfo", "key_info")
         raise UsageError(f"{key} is protected by a passphrase, and {asking} does not ask for one")
 
-    loaded = load_key(Path(key), scheme, refuse)
+    loaded = load_key(key, scheme, refuse)
     kind = "private" if loaded.private else "public"
     if isinstance(loaded, ClassicalKey):
         return KeyInfo(kind=kind, key_type=loaded.type, key_hash=imgtool.public_key_hash(loaded))
@@ -146,7 +146,7 @@ def export_public_key(
 ) -> bytes:
     """The public key as `pem`, `der`, `raw`, `lang-c` or `lang-rust`."""
     _check_form(encoding, pubkey.ENCODINGS, name_suffix)
-    loaded = load_key(Path(key), scheme, asker(passphrase))
+    loaded = load_key(key, scheme, asker(passphrase))
     if isinstance(loaded, HashBasedKey):
         data = pubkey.encode_public(loaded.public, encoding, name_suffix)
     else:
@@ -166,7 +166,7 @@ def export_key_hash(
 ) -> bytes:
     """The SHA-256 of the public key, by which an image names it, as `raw` or `lang-c`."""
     _check_form(encoding, ("lang-c", "raw"), name_suffix)
-    loaded = load_key(Path(key), scheme, asker(passphrase))
+    loaded = load_key(key, scheme, asker(passphrase))
     if isinstance(loaded, HashBasedKey):
         data = pubkey.encode_public_hash(loaded.public, encoding, name_suffix)
     else:
@@ -182,7 +182,7 @@ def export_private_key(
     passphrase: Passphrase | None = None,
 ) -> bytes:
     """A classical private key as C, for a bootloader that decrypts."""
-    loaded = load_key(Path(key), passphrase=asker(passphrase))
+    loaded = load_key(key, passphrase=asker(passphrase))
     if isinstance(loaded, HashBasedKey):
         raise UsageError(
             f"{command('getpriv', 'export_private_key')} does not export a hash-based key, because "

@@ -70,7 +70,7 @@ def sort_out(
         signature=signing.read_signature(made) if signing and made else None,
         encryption=load_companion(encrypt, passphrase, option("--encrypt", "encryption_key")),
     )
-    files = [*(key.path for key in (*loaded, *owners)), *map(Path, signatures), encrypt]
+    files = [*(Path(key.path) for key in (*loaded, *owners)), *map(Path, signatures), encrypt]
     chosen = signers[0] if signers else hash_based[-1] if hash_based else None
     idle = dict.fromkeys(key.path for key in classical if not signing or key.path != signing.path)
     reason = "an image has one classical signature" if signing else "it comes with no signature"

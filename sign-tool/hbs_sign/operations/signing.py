@@ -12,6 +12,7 @@ from ..image.companions import Companions
 from ..image.options import ImageOptions
 from ..keys.anykey import HashBasedKey, load_hash_based
 from ..keys.detached import frame_of
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..signers.command import CommandSigner
@@ -165,7 +166,7 @@ def sign_file(
     with message_in(Path(file)) as message:
         message.open().close()
         check_output(output, [*used, *signer.files()])
-        result = signer.issue(message)
+        result = signer.serve(SignRequest(message))
     write_atomically(output, frame + result.detached)
     if framing and result.counter:
         caution = "another verifier needs the last 8 bytes, the counter, moved to the message's end"
@@ -220,7 +221,7 @@ def _as_signer(key: StrPath | Signer, use: KeyUse) -> Signer:
 
 
 def _load(key: StrPath, scheme: str | None, passphrase: Passphrases | None) -> HashBasedKey:
-    return load_hash_based(Path(key), scheme, asker_for(Path(key), passphrase))
+    return load_hash_based(key, scheme, asker_for(key, passphrase))
 
 
 def _path_of(key: StrPath | Signer) -> Path | None:

@@ -15,6 +15,7 @@ from ..keys import detached
 from ..keys.anykey import HashBasedKey, by_kind, load_public, load_several
 from ..keys.classical import ClassicalKey
 from ..schemes import PublicKey
+from ..support.address import KeyPlace
 from ..support.arguments import Passphrases, StrPath
 from ..support.inputs import read_limited
 from ..support.message import message_in
@@ -34,7 +35,7 @@ class Verdict:
     #: The facts of the hash-based signature, if that was checked.
     image: VerifiedImage | None
     #: The keys whose signatures were found valid.
-    signed_by: tuple[Path, ...]
+    signed_by: tuple[KeyPlace, ...]
     #: The image's signatures that no key was given for: "hash-based", "classical" or both.
     unchecked: tuple[str, ...]
     #: What imgtool printed, if it was the only judge.

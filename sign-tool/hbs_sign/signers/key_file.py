@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..keys.anykey import HashBasedKey, require_private
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..ledger import signing
 from ..ledger.openkey import OpenKey
@@ -26,34 +28,47 @@ class KeyUse:
     release: bool = False
     state: StrPath | None = field(default=None, repr=False)
     progress: Progress | None = None
+    #: For a server: unlock the key at once, and keep it open for any number of threads.
+    keep_open: bool = False
 
 
 class KeyFileSigner(BuiltInSigner):
     def __init__(self, key: HashBasedKey, use: KeyUse) -> None:
         super().__init__(key.public)
-        self._path = key.path
+        self._path = Path(key.path)
         self._use = use
         self._tuning = use.tuning if key.public.type.tunable else Tuning()
         self._tuning.check(key.public.type)
         self.tuned = self._tuning.enabled
+        self._kept: OpenKey | None = None
+        if use.keep_open:
+            self._kept = self._open_anew()
+            self._kept.private_key()
 
     def files(self) -> Sequence[Path]:
         with self._open() as key:
             return key.owned_paths
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
+        return self.serve(SignRequest(message, version=version))
+
+    def serve(self, request: SignRequest) -> SignResult:
         use = self._use
         with self._open() as key:
             return signing.sign(
                 key,
-                message,
-                self._tuning,
-                version=version,
+                request.message,
+                request.tuning or self._tuning,
+                version=request.version,
+                people=request.people,
                 release=use.release,
                 progress=use.progress,
             )
 
-    def _open(self) -> OpenKey:
+    def _open(self) -> contextlib.AbstractContextManager[OpenKey]:
+        return contextlib.nullcontext(self._kept) if self._kept else self._open_anew()
+
+    def _open_anew(self) -> OpenKey:
         passphrase = asker_for(self._path, self._use.passphrase)
         return OpenKey(self._path, passphrase=passphrase, state=self._use.state)
 

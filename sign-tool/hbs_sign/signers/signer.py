@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import KeyFileError, SignerError, VerificationError
 from ..keys import detached
 from ..keys.pubkey import decode_public, encode_public
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import PublicKey, Signature
 from ..schemes.tuning import COUNTER_SIZE
@@ -47,6 +48,10 @@ class Signer(ABC):
     def blank(self, message: Message) -> Signature:
         """A signature of the size that signing will give, at no cost."""
         return blank_signature(self.public, self.tuned)
+
+    def serve(self, request: SignRequest) -> SignResult:
+        """What the operations call. A signer that needs more than the message overrides it."""
+        return self.issue(request.message, request.version)
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         """Sign and verify. `version` is that of the image, for a signer that keeps a log."""

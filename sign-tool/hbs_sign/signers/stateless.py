@@ -16,7 +16,7 @@ class StatelessSigner(BuiltInSigner):
     def __init__(self, key: HashBasedKey, progress: Progress | None) -> None:
         assert key.secret is not None and not key.public.type.stateful
         super().__init__(key.public)
-        self._path = key.path
+        self._path = Path(key.path)
         self._private = PrivateKey(key.public, key.secret)
         self._progress = progress
 

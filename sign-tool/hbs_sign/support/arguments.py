@@ -23,10 +23,10 @@ def asker(passphrase: Passphrase | None) -> AskPassphrase | None:
     return passphrase
 
 
-def asker_for(key: Path, passphrases: Passphrases | None) -> AskPassphrase | None:
+def asker_for(key: StrPath, passphrases: Passphrases | None) -> AskPassphrase | None:
     """The passphrase of one key, as a function."""
     if isinstance(passphrases, Mapping):
-        return asker({Path(path): each for path, each in passphrases.items()}.get(key))
+        return asker({Path(path): each for path, each in passphrases.items()}.get(Path(key)))
     return asker(passphrases)
 
 
