@@ -110,7 +110,17 @@ def _describe(line: LogLine) -> str:
         "tune-time": tuning.get("seconds"),
         "tune-steps": tuning.get("target_steps"),
     }
-    for name in ("steps", "type", "kind", "name", "export", "method", "reason"):
+    for name in (
+        "steps",
+        "type",
+        "kind",
+        "product",
+        "serial",
+        "name",
+        "export",
+        "method",
+        "reason",
+    ):
         fields[name] = details.get(name)
     return _line(f"{line.time}  {line.user}@{line.host}  {line.outcome:<9}", fields)
 
@@ -210,5 +220,8 @@ def _show_audit(report: AuditReport, as_json: bool) -> None:
         click.echo(_line(f"In none of the images: {where}", fields))
     for finding in report.findings:
         click.echo(f"{finding.kind.upper()}: {finding.text}")
+    for revocation in report.revocations:
+        click.echo(f"To revoke these leaves, add them to {revocation.key} in the next trust list:")
+        click.echo(revocation.line)
     if not report.findings:
         click.echo("No problem found.")

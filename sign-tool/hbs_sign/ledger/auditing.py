@@ -66,8 +66,10 @@ class KeyAudit:
     def __init__(self, public: PublicKey, findings: list[Finding]) -> None:
         self._public, self._findings = public, findings
         self.logs: list[LogSummary] = []
-        # For each one-time key: what it signed, and where that was first seen.
-        self._uses: dict[str, dict[bytes, str]] = defaultdict(dict)
+        #: The leaves that the findings put in doubt. finish() completes them.
+        self.exposed = Leaves()
+        # For each one-time key, by the leaves under it: what it signed, and where that was seen.
+        self._uses: dict[range, dict[bytes, str]] = defaultdict(dict)
         self._logged: set[tuple[int | None, str | None]] = set()
         self._unaccounted: dict[tuple[int | None, str | None], LoggedSignature] = {}
         self._reservations: dict[int, dict[tuple[str | None, ...], str]] = defaultdict(dict)
@@ -116,6 +118,7 @@ class KeyAudit:
         self._unaccounted.pop((leaf, subject), None)
         if self.logs and (leaf, subject) not in self._logged:
             self._find("unknown", f"{name}: {self._describe_unknown(leaf)}")
+            self.exposed |= Leaves() if leaf is None else Leaves.span(leaf)
 
     def holds(self, head: str) -> bool:
         """Whether a log has this record and all before it, here or from a ledger that moved in."""
@@ -125,15 +128,17 @@ class KeyAudit:
 
     def finish(self) -> list[LoggedSignature]:
         """Report reuse, and return the logged signatures that no release accounts for."""
-        reused = {name: list(uses.values()) for name, uses in self._uses.items() if len(uses) > 1}
+        reused = {key: list(uses.values()) for key, uses in self._uses.items() if len(uses) > 1}
         for leaf, places in self._reservations.items():
             if len(places) > 1:
-                reused.setdefault(f"leaf {leaf}", list(places.values()))
-        for name, where in reused.items():
-            self._find("reuse", f"{name} was used more than once: {'; '.join(where)}")
+                reused.setdefault(range(leaf, leaf + 1), list(places.values()))
+        for leaves, where in reused.items():
+            self._find("reuse", f"{_key_over(leaves)} was used more than once: {'; '.join(where)}")
+        self.exposed |= Leaves.of((leaves.start, leaves.stop) for leaves in reused)
         for export, importers in self._importers.items():
             if len(importers) > 1:
                 self._find("reuse", f"export {export} was imported by {len(importers)} ledgers")
+                self.exposed |= self._exported.get(export, Leaves())
         return list(self._unaccounted.values())
 
     def _add_record(self, record: Record, where: str) -> None:
@@ -178,10 +183,9 @@ class KeyAudit:
             return None
         # One message under two counters or two randomisers is reuse as well.
         signed = hashlib.sha256(subject.encode() + signature + (counter or b"")).digest()
-        self._uses[f"leaf {leaf}"].setdefault(signed, where)
+        self._uses[range(leaf, leaf + 1)].setdefault(signed, where)
         for leaves, part in upper_leaves(public, signature, leaf):
-            name = f"the upper one-time key over leaves {leaves.start}-{leaves.stop - 1}"
-            self._uses[name].setdefault(hashlib.sha256(part).digest(), where)
+            self._uses[leaves].setdefault(hashlib.sha256(part).digest(), where)
         return leaf
 
     def _describe_unknown(self, leaf: int | None) -> str:
@@ -200,6 +204,13 @@ class KeyAudit:
 
     def _find(self, kind: str, text: str) -> None:
         self._findings.append(Finding(kind, text))
+
+
+def _key_over(leaves: range) -> str:
+    first, last = leaves.start, leaves.stop - 1
+    return (
+        f"leaf {first}" if first == last else f"the upper one-time key over leaves {first}-{last}"
+    )
 
 
 def _carried_hashes(store: Store) -> set[str]:

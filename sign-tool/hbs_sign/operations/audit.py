@@ -6,7 +6,7 @@ import contextlib
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import AuditError, InputError, StateError, UsageError, VerificationError
@@ -21,6 +21,7 @@ from ..ledger.stores.table import ForeignLedgerError, MissingLedgerError
 from ..ledger.witnesses.witness import Witness, open_witness, witness_path
 from ..support.arguments import Passphrases, StrPath, asker_for
 from ..support.wording import option, without_passwords
+from .revoking import Revocation
 from .verifying import Keys, judge, load_keys
 
 
@@ -45,6 +46,8 @@ class AuditReport:
     keys: list[KeySummary]
     #: If images were given: the logged signatures that are in none of them. These are no findings.
     unaccounted: list[LoggedSignature]
+    #: For each key with a leaf that was reused or signed unknown to the logs: how to revoke it.
+    revocations: list[Revocation] = field(default_factory=list)
 
 
 class AuditFailedError(AuditError):
@@ -105,7 +108,14 @@ def audit_releases(
     ]
     summaries += [KeySummary(str(key.path), signed[key.path], None) for key in loaded.classical]
     logs = [log for audit in audits.values() for log in audit.logs]
-    report = AuditReport(logs, len(images), findings, summaries, unaccounted if images else [])
+    revocations = [
+        Revocation.of(key.path, key.public, exposed)
+        for key in {key.public.hash: key for key in loaded.files}.values()
+        if (exposed := audits[key.public.hash].exposed)
+    ]
+    report = AuditReport(
+        logs, len(images), findings, summaries, unaccounted if images else [], revocations
+    )
     if findings:
         raise AuditFailedError(report)
     return report
