@@ -96,6 +96,7 @@ class Probe:
                 self.monitor(f'flashController Load "{file.name}" {offset}')
 
     def read_flash(self) -> bytes:
+        """The flash, and after it 16 bytes of settings: the option bytes, or the swap's state."""
         with tempfile.NamedTemporaryFile() as file:
             self.monitor(f'flashController Save "{file.name}"')
             return file.read()

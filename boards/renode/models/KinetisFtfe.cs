@@ -9,9 +9,9 @@ namespace Antmicro.Renode.Peripherals.MTD
 
     // The FTFE module, with the commands that drivers use on program flash.
     [AllowedTranslations(AllowedTranslation.DoubleWordToByte | AllowedTranslation.WordToByte)]
-    public class KinetisFtfe : NorFlashController, IBytePeripheral
+    public partial class KinetisFtfe : NorFlashController, IBytePeripheral
     {
-        public KinetisFtfe(MappedMemory flash, CortexM cpu) : base(flash, cpu)
+        public KinetisFtfe(MappedMemory flash, CortexM cpu) : base(flash, cpu, Array.Empty<byte>())
         {
             Reset();
         }
@@ -20,9 +20,10 @@ namespace Antmicro.Renode.Peripherals.MTD
         {
             Array.Clear(registers, 0, registers.Length);
             registers[Fstat] = Ccif;
-            registers[Fcnfg] = RamReady;
-            registers[Fsec] = cells[ConfigurationField + 12];
-            Array.Copy(cells, ConfigurationField + 8, registers, Fprot, 4);
+            SwapHalves(SecondBlockIsNext());
+            registers[Fcnfg] = (byte)(RamReady | (HalvesAreSwapped ? Swapped : 0));
+            registers[Fsec] = cells[Mapped(ConfigurationField) + 12];
+            Array.Copy(cells, Mapped(ConfigurationField) + 8, registers, Fprot, 4);
         }
 
         public byte ReadByte(long offset)
@@ -57,46 +58,93 @@ namespace Antmicro.Renode.Peripherals.MTD
 
         protected override int SectorSize(int offset) => 0x1000;
 
-        // Returns the error flags of FSTAT.
+        // This and each command return the error flags of FSTAT.
         private byte RunCommand()
         {
             var command = registers[Fccob + 3];
             var address = BitConverter.ToInt32(registers, Fccob) & 0xFFFFFF;
             var alignment = command == ProgramPhrase ? PhraseSize : 2 * PhraseSize;
-            var known = command == ReadOnes || command == ProgramPhrase || command == EraseOneSector;
-            if(!known || address % alignment != 0 || address >= cells.Length)
+            var valid = address % alignment == 0 && address < flashSize;
+            return command switch
             {
-                Violation($"command 0x{command:X2} is not valid at 0x{address:X}");
+                ReadOnes when valid => CheckErased(address),
+                ReadResource when valid => ReadSwapField(address),
+                ProgramPhrase when valid => WritePhrase(address),
+                EraseBlock when valid => EraseUnit(address, (int)BlockSize),
+                EraseOneSector when valid => EraseUnit(address, SectorSize(address)),
+                EraseAllBlocks => EraseEverything(),
+                SwapControl when valid => ControlSwap(address),
+                _ => Refuse(AccessError, $"command 0x{command:X2} is not valid at 0x{address:X}"),
+            };
+        }
+
+        private byte CheckErased(int address)
+        {
+            var size = BitConverter.ToUInt16(registers, Fccob + 6) * 2 * PhraseSize;
+            if(size == 0 || address % (int)BlockSize + size > (int)BlockSize)
+            {
                 return AccessError;
             }
-            if(command == ReadOnes)
+            CheckForCollision(address);
+            return IsErased(Mapped(address), size) ? Success : VerifyFailed;
+        }
+
+        private byte WritePhrase(int address)
+        {
+            if(IsProtected(address, PhraseSize) || HoldsIndicator(address, PhraseSize))
             {
-                var size = BitConverter.ToUInt16(registers, Fccob + 6) * alignment;
-                if(size == 0 || address + size > cells.Length)
-                {
-                    return AccessError;
-                }
-                CheckForCollision(address);
-                return IsErased(address, size) ? Success : VerifyFailed;
-            }
-            var region = address / (cells.Length / 32);
-            if((BitConverter.ToUInt32(registers, Fprot) >> region & 1) == 0)
-            {
-                Violation($"0x{address:X} is protected");
-                return ProtectionViolation;
+                return Refuse(ProtectionViolation, $"0x{address:X} is protected");
             }
             CheckForCollision(address);
-            if(command == EraseOneSector)
-            {
-                EraseRange(address, 1);
-                return Success;
-            }
-            if(!IsErased(address, PhraseSize))
+            if(!IsErased(Mapped(address), PhraseSize))
             {
                 Violation($"the phrase at 0x{address:X} is programmed again without an erase");
             }
             var phrase = registers.AsSpan(Fccob + 4, PhraseSize).ToArray();
-            return Program(address, phrase) ? Success : VerifyFailed;
+            return Program(Mapped(address), phrase) ? Success : VerifyFailed;
+        }
+
+        private byte EraseUnit(int address, int size)
+        {
+            var start = address - address % size;
+            if(IsProtected(start, size) || (HoldsIndicator(start, size) && !MayEraseIndicator(start)))
+            {
+                return Refuse(ProtectionViolation, $"0x{address:X} is protected");
+            }
+            CheckForCollision(address);
+            Erase(Mapped(start), size);
+            return Success;
+        }
+
+        private byte EraseEverything()
+        {
+            if(IsProtected(0, flashSize))
+            {
+                return Refuse(ProtectionViolation, "a protected region rules out a mass erase");
+            }
+            CheckForCollision(0);
+            CheckForCollision((int)BlockSize);
+            Erase(0, cells.Length);
+            return Success;
+        }
+
+        private bool IsProtected(int address, int size)
+        {
+            var regionSize = flashSize / 32;
+            for(var region = address / regionSize; region * regionSize < address + size; region++)
+            {
+                if((BitConverter.ToUInt32(registers, Fprot) >> region & 1) == 0)
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        private byte Refuse(byte error, string rule)
+        {
+            Violation(rule);
+            return error;
         }
 
         // Neither of the two blocks can be read while a command works on it. A command takes no
@@ -134,7 +182,8 @@ namespace Antmicro.Renode.Peripherals.MTD
         private const int ConfigurationField = 0x400, PhraseSize = 8;
         private const ulong BlockSize = 0x80000, InterruptEnable = 0xE000E100, InterruptEnableWords = 3;
         private const byte Ccif = 0x80, ReadCollision = 0x40, AccessError = 0x20, ProtectionViolation = 0x10;
-        private const byte VerifyFailed = 0x01, Success = 0x00, RamReady = 0x02;
-        private const byte ReadOnes = 0x01, ProgramPhrase = 0x07, EraseOneSector = 0x09;
+        private const byte VerifyFailed = 0x01, Success = 0x00, RamReady = 0x02, Swapped = 0x08;
+        private const byte ReadOnes = 0x01, ReadResource = 0x03, ProgramPhrase = 0x07, EraseBlock = 0x08;
+        private const byte EraseOneSector = 0x09, EraseAllBlocks = 0x44, SwapControl = 0x46;
     }
 }

@@ -1,6 +1,9 @@
 // The rules of NOR flash: it starts erased, is erased by the sector, and programming only clears
 // bits. Commands finish at once.
 //
+// A chip also keeps settings in cells of their own: option bytes, or the state of the block swap.
+// Here they are one more sector, after the last. So a saved flash and the journal include them.
+//
 // SPDX-License-Identifier: Apache-2.0
 
 namespace Antmicro.Renode.Peripherals.MTD
@@ -12,28 +15,33 @@ namespace Antmicro.Renode.Peripherals.MTD
     using Antmicro.Renode.Peripherals.CPU;
     using Antmicro.Renode.Peripherals.Memory;
 
-    // The cells, and what a debug probe can do to them. Public members are monitor commands.
+    // The cells, and what a debug probe can do to them. Public members are monitor commands, and
+    // ignore all protection. An offset names a cell, whichever half is mapped first.
     public abstract class NorFlashController : IKnownSize
     {
-        protected NorFlashController(MappedMemory flash, CortexM cpu)
+        protected NorFlashController(MappedMemory flash, CortexM cpu, byte[] factorySettings)
         {
             this.cpu = cpu;
             this.flash = flash;
-            cells = new byte[flash.Size];
+            this.factorySettings = factorySettings;
+            flashSize = (int)flash.Size;
+            cells = new byte[flashSize + SettingsSize];
             EraseAll();
         }
 
         public abstract void Reset();
 
+        // Leave the chip as it came from the factory.
         public void EraseAll()
         {
             Store(0, Erased(cells.Length));
+            Store(flashSize, factorySettings);
         }
 
         // Erase every sector that the range touches.
         public void EraseRange(int offset, int size)
         {
-            for(var next = offset; next < offset + size; next += SectorSize(next))
+            for(var next = offset; next < Math.Min(offset + size, flashSize); next += SectorSize(next))
             {
                 next -= next % SectorSize(next);
                 EraseSector(next);
@@ -68,12 +76,42 @@ namespace Antmicro.Renode.Peripherals.MTD
         // How often the firmware has broken a rule of the reference manual.
         public int Violations { get; set; }
 
+        public bool HalvesAreSwapped { get; private set; }
+
         protected abstract int SectorSize(int offset);
 
         protected void EraseSector(int start)
         {
-            journal?.WriteLine($"erase {start} {SectorSize(start)}");
-            Store(start, Erased(SectorSize(start)));
+            Erase(start, SectorSize(start));
+        }
+
+        protected void Erase(int start, int size)
+        {
+            journal?.WriteLine($"erase {start} {size}");
+            Store(start, Erased(size));
+        }
+
+        protected void SwapHalves(bool swapped)
+        {
+            if(swapped != HalvesAreSwapped)
+            {
+                HalvesAreSwapped = swapped;
+                Show(0, flashSize);
+            }
+        }
+
+        // Turns a cell's offset into the one at which the CPU sees it, or back.
+        protected int Mapped(int offset) => HalvesAreSwapped ? offset ^ flashSize / 2 : offset;
+
+        // Make the CPU see what these cells hold.
+        protected void Show(int offset, int size)
+        {
+            var half = flashSize / 2;
+            var end = Math.Min(offset + size, flashSize);
+            for(var next = offset; next < end; next += half - next % half)
+            {
+                flash.WriteBytes(Mapped(next), cells, next, Math.Min(end - next, half - next % half));
+            }
         }
 
         // Returns whether the cells now hold `data`.
@@ -85,11 +123,11 @@ namespace Antmicro.Renode.Peripherals.MTD
                 result[i] = (byte)(data[i] & cells[offset + i]);
             }
             journal?.WriteLine($"program {offset} {Convert.ToHexString(result)}");
-            var segmentOffset = offset % flash.SegmentSize;
-            if(IsErased(offset, data.Length) && segmentOffset + data.Length <= flash.SegmentSize)
+            var segmentOffset = Mapped(offset) % flash.SegmentSize;
+            if(offset < flashSize && IsErased(offset, data.Length) && segmentOffset + data.Length <= flash.SegmentSize)
             {
                 // Erased cells hold no code, so skip Renode's slow search for translated blocks.
-                var segment = flash.GetSegment(offset / flash.SegmentSize);
+                var segment = flash.GetSegment(Mapped(offset) / flash.SegmentSize);
                 Marshal.Copy(result, 0, segment + segmentOffset, data.Length);
                 result.CopyTo(cells, offset);
             }
@@ -114,6 +152,9 @@ namespace Antmicro.Renode.Peripherals.MTD
         protected readonly CortexM cpu;
         protected readonly MappedMemory flash;
         protected readonly byte[] cells;
+        protected readonly int flashSize;
+
+        protected const int SettingsSize = 16;
 
         private static byte[] Erased(int size)
         {
@@ -125,9 +166,11 @@ namespace Antmicro.Renode.Peripherals.MTD
         private void Store(int offset, byte[] data)
         {
             data.CopyTo(cells, offset);
-            flash.WriteBytes(offset, data);
+            Show(offset, data.Length);
         }
 
         private StreamWriter journal;
+
+        private readonly byte[] factorySettings;
     }
 }

@@ -16,20 +16,20 @@ namespace Antmicro.Renode.Peripherals.MTD
     //
     // That cannot tell how wide a store was. For that, every access is watched from an unlock
     // until PG is first cleared, which with Zephyr's driver covers the first store of each call.
-    public class Stm32F4FlashInterface : NorFlashController, IDoubleWordPeripheral
+    [AllowedTranslations(AllowedTranslation.ByteToDoubleWord | AllowedTranslation.WordToDoubleWord)]
+    public partial class Stm32F4FlashInterface : NorFlashController, IDoubleWordPeripheral
     {
-        public Stm32F4FlashInterface(MappedMemory flash, CortexM cpu) : base(flash, cpu)
+        public Stm32F4FlashInterface(MappedMemory flash, CortexM cpu) : base(flash, cpu, Pack(FactoryOptions, AllWritable))
         {
+            ObeysOptionRegister = !HasTwoBanks;
             Reset();
         }
 
         public override void Reset()
         {
-            if(programming)
-            {
-                CollectStores();
-            }
+            CollectStores();
             Watch(false);
+            LoadOptions();
             accessControl = status = 0;
             control = Lock;
             nextKey = FirstKey;
@@ -41,7 +41,7 @@ namespace Antmicro.Renode.Peripherals.MTD
             {
                 CollectStores();
             }
-            return offset switch { Acr => accessControl, Sr => status, Cr => control, Optcr => 0x0FFFAAED, _ => 0 };
+            return offset switch { Acr => accessControl, Sr => status, Cr => control, Optcr => options, Optcr1 => options1, _ => 0 };
         }
 
         public void WriteDoubleWord(long offset, uint value)
@@ -61,6 +61,14 @@ namespace Antmicro.Renode.Peripherals.MTD
             else if(offset == Acr)
             {
                 accessControl = value;
+            }
+            else if(offset == Optkeyr && (options & OptionLock) != 0)
+            {
+                WriteOptionKey(value);
+            }
+            else if((offset == Optcr || offset == Optcr1) && (options & OptionLock) == 0)
+            {
+                WriteOptions(offset, value);
             }
         }
 
@@ -104,7 +112,13 @@ namespace Antmicro.Renode.Peripherals.MTD
                 CollectStores();
             }
             programming |= (value & (ProgramEnable | Lock)) == ProgramEnable;
-            if((value & (Start | SectorErase)) == (Start | SectorErase))
+            if((value & Start) != 0 && (value & (EraseFirstBank | EraseSecondBank)) != 0)
+            {
+                var start = (value & EraseFirstBank) != 0 ? 0 : BankSize;
+                var end = (value & EraseSecondBank) != 0 ? flashSize : BankSize;
+                EraseUnlessProtected(start, end - start);
+            }
+            else if((value & (Start | SectorErase)) == (Start | SectorErase))
             {
                 var number = (int)(value >> 3) & 0xF;
                 var start = (value & SecondBank) != 0 ? BankSize : 0;
@@ -112,14 +126,24 @@ namespace Antmicro.Renode.Peripherals.MTD
                 {
                     start += SectorSize(start);
                 }
-                if(number >= SectorsInBank || start >= cells.Length)
+                if(number >= SectorsInBank || start >= flashSize)
                 {
                     Fail(ProtectionError, $"control value 0x{value:X} names no sector");
                     return;
                 }
-                EraseSector(start);
-                Finish();
+                EraseUnlessProtected(start, SectorSize(start));
             }
+        }
+
+        private void EraseUnlessProtected(int start, int size)
+        {
+            if(IsProtected(start, size))
+            {
+                Fail(ProtectionError, $"the {size} bytes at 0x{start:X} include a protected sector");
+                return;
+            }
+            Erase(start, size);
+            Finish();
         }
 
         // Renode reports the accesses of code that it translates while the hook is set. A driver's
@@ -137,24 +161,25 @@ namespace Antmicro.Renode.Peripherals.MTD
         private void CheckAccess(ulong pc, MemoryOperation operation, ulong virtualAddress, ulong address, uint width, ulong value)
         {
             var place = address < FlashBase ? address : address - FlashBase;
-            if(operation != MemoryOperation.MemoryWrite || place + width > (ulong)cells.Length)
+            if(operation != MemoryOperation.MemoryWrite || place + width > (ulong)flashSize)
             {
                 return;
             }
             WatchedStores++;
-            var offset = (int)place;
+            var offset = Mapped((int)place);
             // A double word reaches the flash as two words.
             var programSize = Math.Min(1 << (int)(control >> 8 & 3), WordSize);
             var errors = ((control & ProgramEnable) == 0 ? SequenceError : 0)
                 | (width != programSize ? ParallelismError : 0)
-                | (offset % RowSize + width > RowSize ? AlignmentError : 0);
+                | (offset % RowSize + width > RowSize ? AlignmentError : 0)
+                | (IsProtected(offset, 1) ? ProtectionError : 0);
             if(errors == 0)
             {
                 Finish();
                 return;
             }
             Fail(errors, $"a store of {width} bytes at 0x{offset:X} with control value 0x{control:X} sets status 0x{errors:X}");
-            flash.WriteBytes(offset, cells, offset, (int)width);
+            Show(offset, (int)width);
         }
 
         private void Finish()
@@ -171,9 +196,9 @@ namespace Antmicro.Renode.Peripherals.MTD
         private void CollectStores()
         {
             var block = new byte[BlockSize];
-            for(var start = 0; start < cells.Length; start += BlockSize)
+            for(var start = 0; start < flashSize; start += BlockSize)
             {
-                flash.ReadBytes(start, BlockSize, block, 0);
+                flash.ReadBytes(Mapped(start), BlockSize, block, 0);
                 if(block.AsSpan().SequenceEqual(cells.AsSpan(start, BlockSize)))
                 {
                     continue;
@@ -194,7 +219,12 @@ namespace Antmicro.Renode.Peripherals.MTD
             if(!programming)
             {
                 Fail(SequenceError, $"0x{offset:X} is written without the PG bit");
-                flash.WriteBytes(offset, cells, offset, WordSize);
+                Show(offset, WordSize);
+            }
+            else if(IsProtected(offset, 1))
+            {
+                Fail(ProtectionError, $"0x{offset:X} is protected");
+                Show(offset, WordSize);
             }
             else if(!Program(offset, word))
             {
@@ -207,11 +237,12 @@ namespace Antmicro.Renode.Peripherals.MTD
         private bool programming, watching;
 
         private const ulong FlashBase = 0x08000000;
-        private const long Acr = 0x00, Keyr = 0x04, Sr = 0x0C, Cr = 0x10, Optcr = 0x14;
+        private const long Acr = 0x00, Keyr = 0x04, Optkeyr = 0x08, Sr = 0x0C, Cr = 0x10, Optcr = 0x14, Optcr1 = 0x18;
         private const uint FirstKey = 0x45670123, SecondKey = 0xCDEF89AB;
         private const uint EndOfOperation = 1, OperationError = 2, ProtectionError = 1 << 4;
         private const uint AlignmentError = 1 << 5, ParallelismError = 1 << 6, SequenceError = 1 << 7;
         private const uint ProgramEnable = 1, SectorErase = 2, SecondBank = 1 << 7;
+        private const uint EraseFirstBank = 1 << 2, EraseSecondBank = 1 << 15;
         private const uint Start = 1 << 16, EndInterrupt = 1 << 24, ErrorInterrupt = 1 << 25, Lock = 1u << 31;
         private const int BankSize = 0x100000, SectorsInBank = 12, BlockSize = 0x1000, RowSize = 16, WordSize = 4;
     }
