@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NEEDS_ZEPHYR = ("app/", "bootloader/mcuboot/", "tests/twister/")
 
 INCLUDES = [
+    "-Iboards/chips/include",
     "-Ibootloader/hbs/include",
     "-Ibootloader/hbs/src",
     "-Isign-tool/native",
@@ -40,7 +41,10 @@ def checks() -> list[list[str]]:
         ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h")],
     ]
     for source in tracked("*.c"):
-        if not source.startswith(NEEDS_ZEPHYR):
+        if source.startswith("boards/chips/"):
+            flags = ["-std=c11", *CORTEX_M4, *INCLUDES]
+            commands.append(["clang-tidy", "--quiet", source, "--", *flags])
+        elif not source.startswith(NEEDS_ZEPHYR):
             commands.append(["clang-tidy", "--quiet", source, "--", "-std=c11", *INCLUDES])
     for name in BACKEND_USERS:
         flags = ["-std=c99", *CORTEX_M4, "-DHBS_SHA256_ENGINE", *INCLUDES]

@@ -13,5 +13,10 @@ if(CONFIG_HBS_CHIP)
 endif()
 
 if(CONFIG_BOOT_HBS_LOCK)
+  if(NOT CONFIG_HBS_CHIP AND NOT CONFIG_BOOT_HBS_LOCK_CUSTOM)
+    message(FATAL_ERROR "mcuboot-hbs: SB_CONFIG_BOOT_HBS_LOCK is set, but this module cannot lock "
+      "the flash of the ${CONFIG_SOC}. docs/how-to/porting.md says how a board supplies its own lock."
+    )
+  endif()
   target_sources(app PRIVATE ${ZEPHYR_CURRENT_MODULE_DIR}/bootloader/mcuboot/src/lock.c)
 endif()

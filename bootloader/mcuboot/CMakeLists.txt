@@ -21,6 +21,7 @@ if(CONFIG_BOOT_HBS)
 endif()
 
 add_subdirectory(updates)
+add_subdirectory(${ZEPHYR_CURRENT_MODULE_DIR}/boards/chips chips)
 
 if(CONFIG_HBS_SIGN AND CONFIG_BOOTLOADER_MCUBOOT)
   set_target_properties(zephyr_property_target PROPERTIES

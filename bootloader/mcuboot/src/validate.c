@@ -15,6 +15,7 @@
 #include <hbs/boot.h>
 #include <hbs/keys.h>
 
+#include "lock.h"
 #include "../updates/recorder.h"
 #include "bootutil_priv.h"
 
@@ -152,4 +153,5 @@ void hbs_mcuboot_require_permit(const struct boot_rsp *response)
 	/* Tested again, so that one skipped branch does not return. */
 	while (result != HBS_OK) {
 	}
+	hbs_mcuboot_lock();
 }
