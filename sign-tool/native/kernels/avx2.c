@@ -28,17 +28,21 @@ typedef __m256i word64;
 #define ADD64             _mm256_add_epi64
 #define SHR32             _mm256_srli_epi32
 #define SHR64             _mm256_srli_epi64
-#define ROR32(a, count)   XOR(SHR32(a, count), _mm256_slli_epi32(a, 32 - (count)))
+#define SHL32             _mm256_slli_epi32
+#define ROR32(a, count)   XOR(SHR32(a, count), SHL32(a, 32 - (count)))
 #define ROR64(a, count)   XOR(SHR64(a, count), _mm256_slli_epi64(a, 64 - (count)))
 #define SPLAT32(constant) _mm256_set1_epi32((int)(constant))
 #define SPLAT64(constant) _mm256_set1_epi64x((long long)(constant))
+#define TOP_BITS32(a)     _mm256_movemask_ps(_mm256_castsi256_ps(a))
 
-#include "rounds.h"
+#include "vector_loops.h"
 
 void hbs_use_avx2(struct hbs_kernel *kernel)
 {
 	kernel->name = "avx2";
 	kernel->sha256_rows = sha256_rows;
+	kernel->sha256_scan = sha256_scan;
+	kernel->lms_chains = lms_chains;
 	kernel->sha512_rows = sha512_rows;
 	kernel->keccak_rows = keccak_rows;
 }

@@ -36,6 +36,7 @@
 /* GCC for Windows spills AVX registers to a stack that it has not aligned for them. */
 #if !defined(__MINGW32__) || defined(__clang__)
 #define HBS_HAVE_AVX2
+#define HBS_HAVE_AVX512
 #endif
 #endif
 

@@ -47,9 +47,12 @@ static bool has_sha_ni(void)
 #endif /* HBS_HAVE_SHA_NI */
 
 #ifdef HBS_HAVE_AVX2
-static bool system_saves_avx_registers(void)
+/* Bits of XCR0. AVX-512 adds the mask registers, the upper halves, and sixteen more registers. */
+#define AVX_REGISTERS    0x06U
+#define AVX512_REGISTERS 0xE0U
+
+static bool system_saves(uint32_t registers)
 {
-	const uint32_t xmm_and_ymm = 6;
 	uint32_t saved;
 
 #if defined(__GNUC__) || defined(__clang__)
@@ -57,16 +60,23 @@ static bool system_saves_avx_registers(void)
 #else
 	saved = (uint32_t)_xgetbv(0);
 #endif
-	return (saved & xmm_and_ymm) == xmm_and_ymm;
+	return (saved & registers) == registers;
 }
 
 static bool has_avx2(void)
 {
 	const bool xgetbv = cpu_has(1, ECX, 27);
 
-	return xgetbv && system_saves_avx_registers() && cpu_has(7, EBX, 5);
+	return xgetbv && system_saves(AVX_REGISTERS) && cpu_has(7, EBX, 5);
 }
 #endif /* HBS_HAVE_AVX2 */
+
+#ifdef HBS_HAVE_AVX512
+static bool has_avx512(void)
+{
+	return has_avx2() && system_saves(AVX512_REGISTERS) && cpu_has(7, EBX, 16);
+}
+#endif /* HBS_HAVE_AVX512 */
 
 #ifdef HBS_HAVE_ARMV8
 #if defined(__linux__)
@@ -103,9 +113,19 @@ size_t hbs_find_kernels(struct hbs_kernel kernels[HBS_MAX_KERNELS])
 		kernels[count++] = best;
 	}
 #endif
+#ifdef HBS_HAVE_AVX512
+	if (has_avx512()) {
+		hbs_use_avx512(&best);
+		kernels[count++] = best;
+	}
+#endif
 #ifdef HBS_HAVE_SHA_NI
 	if (has_sha_ni()) {
 		hbs_use_sha_ni(&best);
+		/* No vector kernel can speed up a single message, so AVX-512 borrows this. */
+		for (size_t i = 2; i < count; i++) {
+			kernels[i].sha256_block = best.sha256_block;
+		}
 		kernels[count++] = best;
 	}
 #endif

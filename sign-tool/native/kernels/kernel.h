@@ -16,7 +16,7 @@
 #include "compiler.h"
 
 #define HBS_LANES       16
-#define HBS_MAX_KERNELS 3
+#define HBS_MAX_KERNELS 4
 
 /* The same four bytes of each lane's message, as a big-endian word. */
 struct hbs_row {
@@ -68,12 +68,16 @@ struct hbs_kernel {
 	void (*keccak_rows)(struct hbs_wide_row state[25]);
 };
 
-/* List the kernels that this CPU can run, slowest first, and return their number. */
+/*
+ * List the kernels that this CPU can run, and return their number. The slowest comes first, but
+ * only a trial can tell whether AVX-512 or SHA-NI is the faster.
+ */
 size_t hbs_find_kernels(struct hbs_kernel kernels[HBS_MAX_KERNELS]);
 
 /* Each replaces the functions that it does faster. The CPU must have its instructions. */
 void hbs_use_portable(struct hbs_kernel *kernel);
 void hbs_use_avx2(struct hbs_kernel *kernel);
+void hbs_use_avx512(struct hbs_kernel *kernel);
 void hbs_use_sha_ni(struct hbs_kernel *kernel);
 void hbs_use_armv8(struct hbs_kernel *kernel);
 

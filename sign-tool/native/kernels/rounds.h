@@ -4,6 +4,7 @@
  * The including file defines the types word32 and word64, the attribute ROUNDS_TARGET, and:
  *   XOR(a, b), AND(a, b), AND_NOT(a, b) (which is ~a & b), LOAD(word, from) and STORE(to, word);
  *   ADDn(a, b), SHRn(a, count), RORn(a, count), SPLATn(constant) and WORD_LANES(n), n = 32, 64.
+ * If one instruction can combine three words, it also defines LOGIC(a, b, c, truth_table).
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -12,9 +13,22 @@
 
 #include "kernel.h"
 
+#ifdef LOGIC
+/* A function's truth table is its value for these three inputs. */
+#define TABLE_A 0xF0
+#define TABLE_B 0xCC
+#define TABLE_C 0xAA
+
+#define XOR3(a, b, c)     LOGIC(a, b, c, TABLE_A ^ TABLE_B ^ TABLE_C)
+#define CHOOSE(e, f, g)   LOGIC(e, f, g, (TABLE_A & TABLE_B) | (~TABLE_A & TABLE_C))
+#define MAJORITY(a, b, c) LOGIC(a, b, c, (TABLE_A & TABLE_B) | ((TABLE_A | TABLE_B) & TABLE_C))
+#define CHI(a, b, c)      LOGIC(a, b, c, TABLE_A ^ (~TABLE_B & TABLE_C))
+#else
 #define XOR3(a, b, c)     XOR(XOR(a, b), c)
 #define CHOOSE(e, f, g)   XOR(AND(e, XOR(f, g)), g)
 #define MAJORITY(a, b, c) XOR(AND(XOR(a, b), XOR(b, c)), b)
+#define CHI(a, b, c)      XOR(a, AND_NOT(b, c))
+#endif
 
 #define BIG_SIGMA0_32(x)   XOR3(ROR32(x, 2), ROR32(x, 13), ROR32(x, 22))
 #define BIG_SIGMA1_32(x)   XOR3(ROR32(x, 6), ROR32(x, 11), ROR32(x, 25))
@@ -29,8 +43,47 @@
 #define VAR(letter) vars[((letter) + 16 - i) % 8]
 #define AGO(rounds) w[(i + 16 - (rounds)) % 16]
 
-/* Defines name(state, w), which absorbs the block w and overwrites it. */
+/*
+ * Defines name(state, w), which absorbs the block w and overwrites it, and its two parts:
+ * name_early() runs the rounds [first, last) of the first 16, and name_late() all the later ones.
+ */
 #define DEFINE_SHA2(name, n, rounds, constants)                                                    \
+	ROUNDS_TARGET HBS_INLINE void name##_one(word##n vars[8], word##n word, int done, int i)   \
+	{                                                                                          \
+		word##n sum = ADD##n(word, SPLAT##n((constants)[done + i]));                       \
+                                                                                                   \
+		sum = ADD##n(sum, VAR(7));                                                         \
+		sum = ADD##n(sum, CHOOSE(VAR(4), VAR(5), VAR(6)));                                 \
+		sum = ADD##n(sum, BIG_SIGMA1_##n(VAR(4)));                                         \
+		VAR(3) = ADD##n(VAR(3), sum);                                                      \
+		sum = ADD##n(sum, MAJORITY(VAR(0), VAR(1), VAR(2)));                               \
+		VAR(7) = ADD##n(sum, BIG_SIGMA0_##n(VAR(0)));                                      \
+	}                                                                                          \
+                                                                                                   \
+	ROUNDS_TARGET HBS_INLINE void name##_early(word##n vars[8], const word##n w[16],           \
+						   int first, int last)                            \
+	{                                                                                          \
+		HBS_UNROLL                                                                         \
+		for (int i = 0; i < 16; i++) {                                                     \
+			if (i >= first && i < last) {                                              \
+				name##_one(vars, w[i], 0, i);                                      \
+			}                                                                          \
+		}                                                                                  \
+	}                                                                                          \
+                                                                                                   \
+	ROUNDS_TARGET HBS_INLINE void name##_late(word##n vars[8], word##n w[16])                  \
+	{                                                                                          \
+		for (int done = 16; done < (rounds); done += 16) {                                 \
+			HBS_UNROLL                                                                 \
+			for (int i = 0; i < 16; i++) {                                             \
+				w[i] = ADD##n(w[i], SMALL_SIGMA0_##n(AGO(15)));                    \
+				w[i] = ADD##n(w[i], AGO(7));                                       \
+				w[i] = ADD##n(w[i], SMALL_SIGMA1_##n(AGO(2)));                     \
+				name##_one(vars, w[i], done, i);                                   \
+			}                                                                          \
+		}                                                                                  \
+	}                                                                                          \
+                                                                                                   \
 	ROUNDS_TARGET static void name(word##n state[8], word##n w[16])                            \
 	{                                                                                          \
 		word##n vars[8];                                                                   \
@@ -38,24 +91,8 @@
 		for (int i = 0; i < 8; i++) {                                                      \
 			vars[i] = state[i];                                                        \
 		}                                                                                  \
-		for (int done = 0; done < (rounds); done += 16) {                                  \
-			HBS_UNROLL                                                                 \
-			for (int i = 0; i < 16; i++) {                                             \
-				if (done > 0) {                                                    \
-					w[i] = ADD##n(w[i], SMALL_SIGMA0_##n(AGO(15)));            \
-					w[i] = ADD##n(w[i], AGO(7));                               \
-					w[i] = ADD##n(w[i], SMALL_SIGMA1_##n(AGO(2)));             \
-				}                                                                  \
-				word##n sum = ADD##n(w[i], SPLAT##n((constants)[done + i]));       \
-                                                                                                   \
-				sum = ADD##n(sum, VAR(7));                                         \
-				sum = ADD##n(sum, CHOOSE(VAR(4), VAR(5), VAR(6)));                 \
-				sum = ADD##n(sum, BIG_SIGMA1_##n(VAR(4)));                         \
-				VAR(3) = ADD##n(VAR(3), sum);                                      \
-				sum = ADD##n(sum, MAJORITY(VAR(0), VAR(1), VAR(2)));               \
-				VAR(7) = ADD##n(sum, BIG_SIGMA0_##n(VAR(0)));                      \
-			}                                                                          \
-		}                                                                                  \
+		name##_early(vars, w, 0, 16);                                                      \
+		name##_late(vars, w);                                                              \
 		for (int i = 0; i < 8; i++) {                                                      \
 			state[i] = ADD##n(state[i], vars[i]);                                      \
 		}                                                                                  \
@@ -93,8 +130,7 @@ ROUNDS_TARGET HBS_INLINE void keccak_round(word64 out[25], const word64 in[25], 
 		}
 		HBS_UNROLL
 		for (int x = 0; x < 5; x++) {
-			out[x + 5 * y] =
-				XOR(plane[x], AND_NOT(plane[(x + 1) % 5], plane[(x + 2) % 5]));
+			out[x + 5 * y] = CHI(plane[x], plane[(x + 1) % 5], plane[(x + 2) % 5]);
 		}
 	}
 	out[0] = XOR(out[0], SPLAT64(constant));
