@@ -38,7 +38,7 @@ def checks() -> list[list[str]]:
         [*python, "ruff", "format", "--quiet", "--diff"],
         [*python, "mypy"],
         [str(Path(sysconfig.get_path("scripts"), "lint-imports")), "--no-cache"],
-        ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h")],
+        ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h", "*.cl")],
     ]
     for source in tracked("*.c"):
         if source.startswith("boards/chips/"):

@@ -6,7 +6,10 @@ _Hash = tuple[int, int, int]
 _Tree = tuple[int, _Hash, int, int, bytes, bytes, int, int, int, int]
 
 def names() -> list[str]:
-    """The kernels that this CPU can run, slowest first."""
+    """The kernels that this CPU can run, as hbs_find_kernels() lists them."""
+
+def constants(hash: _Hash, /) -> bytes:
+    """The function's round constants, as they lie in memory."""
 
 def leaves(tree: _Tree, first: int, count: int, /) -> bytes: ...
 def parents(tree: _Tree, height: int, first: int, children: bytes, /) -> bytes: ...

@@ -15,6 +15,8 @@
 
 #define MAX_NODES (1 << 20)
 
+#define BYTES_OF(object) PyBytes_FromStringAndSize((const char *)&(object), sizeof(object))
+
 static struct hbs_kernel kernels[HBS_MAX_KERNELS];
 static size_t kernel_count;
 
@@ -211,7 +213,7 @@ static PyObject *absorb(PyObject *module, PyObject *args)
 
 	hbs_midstate_absorb(&midstate, &hash, data, (size_t)size);
 	PyEval_RestoreThread(thread);
-	return PyBytes_FromStringAndSize((const char *)&midstate, sizeof(midstate));
+	return BYTES_OF(midstate);
 }
 
 static PyObject *find(PyObject *module, PyObject *args)
@@ -237,6 +239,24 @@ static PyObject *find(PyObject *module, PyObject *args)
 	return PyLong_FromUnsignedLong(offset);
 }
 
+static PyObject *constants(PyObject *module, PyObject *args)
+{
+	struct hbs_hash hash;
+
+	(void)module;
+	if (!PyArg_ParseTuple(args, "O&", to_hash, &hash)) {
+		return NULL;
+	}
+	switch (hash.function) {
+	case HBS_SHA256:
+		return BYTES_OF(hbs_sha256_constants);
+	case HBS_SHA512:
+		return BYTES_OF(hbs_sha512_constants);
+	default:
+		return BYTES_OF(hbs_keccak_constants);
+	}
+}
+
 static PyObject *names(PyObject *module, PyObject *unused)
 {
 	PyObject *list = PyList_New((Py_ssize_t)kernel_count);
@@ -254,13 +274,10 @@ static PyObject *names(PyObject *module, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-	{"names", names, METH_NOARGS, NULL},
-	{"leaves", leaves, METH_VARARGS, NULL},
-	{"parents", parents, METH_VARARGS, NULL},
-	{"sign", sign, METH_VARARGS, NULL},
-	{"absorb", absorb, METH_VARARGS, NULL},
-	{"find", find, METH_VARARGS, NULL},
-	{NULL, NULL, 0, NULL},
+	{"names", names, METH_NOARGS, NULL},    {"constants", constants, METH_VARARGS, NULL},
+	{"leaves", leaves, METH_VARARGS, NULL}, {"parents", parents, METH_VARARGS, NULL},
+	{"sign", sign, METH_VARARGS, NULL},     {"absorb", absorb, METH_VARARGS, NULL},
+	{"find", find, METH_VARARGS, NULL},     {NULL, NULL, 0, NULL},
 };
 
 static struct PyModuleDef definition = {

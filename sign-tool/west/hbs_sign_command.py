@@ -65,6 +65,7 @@ class HbsSign(WestCommand):
         )
         add("--tune", metavar="BITS", help="default: the build's tuning")
         add("--tune-time", metavar="SECONDS", help="tune for this long instead")
+        add("--tune-device", choices=("cpu", "gpu"), help="where to tune; default: cpu")
         add("--release", action="store_true", help="allow spending a leaf of a release key")
         add(
             "--bootloader",
@@ -205,7 +206,7 @@ def plan(image: Image, args: argparse.Namespace) -> Signing:
     recipe = recipe.with_format("bin", args.bin, args.sbin).with_format("hex", args.hex, args.shex)
 
     options = [*args.options, *["--release"] * args.release, *(f"--key={k}" for k in args.key)]
-    for name in ("tune", "tune_time", "export_digest"):
+    for name in ("tune", "tune_time", "tune_device", "export_digest"):
         if value := getattr(args, name):
             options.append(f"--{name.replace('_', '-')}={value}")
     signing = Signing(recipe, options, classical_only=args.classical_only)

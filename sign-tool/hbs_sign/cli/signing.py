@@ -11,7 +11,7 @@ import click
 
 from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
-from ..schemes.tuning import MAX_BITS
+from ..schemes.tuning import DEVICES, MAX_BITS
 from . import common
 from .common import Function
 
@@ -34,6 +34,15 @@ def key_signer_options(default_bits: int) -> Callable[[Function], Function]:
             type=int,
             help="End the search once the verifier needs at most this many chain steps.",
         ),
+        click.option(
+            "--tune-device",
+            type=click.Choice(DEVICES),
+            # With no limit given, the search on a GPU is the command's default one.
+            callback=lambda _, __, name: (
+                Tuning(default_bits, device=name) if name == "gpu" else None
+            ),
+            help="Search on the CPU, which is the default, or on a GPU through OpenCL.",
+        ),
         click.option("--release", is_flag=True, help="Allow spending a leaf of a release key."),
         common.state_option,
         common.passphrase_option,
@@ -51,8 +60,11 @@ def key_signer_options(default_bits: int) -> Callable[[Function], Function]:
 def key_use(given: dict[str, Any], keys: list[Path], progress: Progress | None) -> dict[str, Any]:
     """The arguments of an operation that the options above stand for."""
     limits = bits, seconds, steps = given["tune"], given["tune_time"], given["tune_steps"]
+    tuning = given["tune_device"]
+    if limits != (None, None, None):
+        tuning = Tuning(bits or 0, seconds, steps, (tuning or Tuning()).device)
     return {
-        "tuning": None if limits == (None, None, None) else Tuning(bits or 0, seconds, steps),
+        "tuning": tuning,
         "passphrase": common.passphrases(given["passphrase_file"], keys),
         "release": given["release"],
         "state": given["state"],

@@ -43,6 +43,7 @@ class SignResult:
             leaf=signature.leaf,
             steps=steps,
             untuned_steps=signature.untuned_steps,
+            warnings=signature.warnings,
         )
 
     @property

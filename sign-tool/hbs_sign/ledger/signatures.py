@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from ..schemes import PublicKey, Signature, Tuning
 from ..support.document import Fields
 from .records import Entry, Event
@@ -40,7 +38,7 @@ def stored_signature(table: Table, digest: bytes, tuning: Tuning) -> Signature |
     """The signature that this request got before, or else the best that is tuned enough."""
     entries = [record.entry for record in table.about(digest.hex(), Event.SIGNED)]
     for entry in entries:
-        if entry.details["tuning"] == asdict(tuning):
+        if entry.details["tuning"] == tuning.limits:
             return signature_of(entry)
     enough = [entry for entry in entries if _tuned_enough(entry.details, tuning)]
     return min(map(signature_of, enough), key=lambda found: found.steps or 0, default=None)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from ..errors import (
     ExhaustedError,
@@ -55,7 +55,7 @@ class _Request:
         return {
             "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
             "version": self.version,
-            "tuning": asdict(self.tuning),
+            "tuning": self.tuning.limits,
             **self.people,
         }
 
@@ -226,7 +226,7 @@ class _Steps:
         if state is None:
             return result
         warnings = self._ledger.check_locking() + low_warnings(state)
-        return replace(result, remaining=state.free.count, warnings=tuple(warnings))
+        return replace(result, remaining=state.free.count, warnings=(*result.warnings, *warnings))
 
     def _turn(self, work: str) -> contextlib.AbstractContextManager[None]:
         """Keep this user's signers from doing the same work at once. Safety does not need it."""

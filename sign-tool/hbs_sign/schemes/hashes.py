@@ -27,6 +27,10 @@ class Hash:
         return _BLOCK_SIZES[self.function]
 
     @property
+    def word_size(self) -> int:
+        return 4 if self.function == "sha256" else 8
+
+    @property
     def is_shake(self) -> bool:
         return self.function.startswith("shake")
 

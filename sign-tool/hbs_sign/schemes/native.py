@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import struct
+import timeit
+from array import array
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cache, partial
 
 from .. import _kernels
 from ..support.settings import choose_kernel
@@ -13,11 +17,33 @@ from .winternitz import Winternitz
 #: The kernels hash 2**LANES_HEIGHT messages at a time.
 LANES_HEIGHT = 4
 _JOB_HASHES = 1 << 19
+_RIVALS = ["avx512", "sha-ni"]
+_TRIAL_COUNTERS = 1 << 13
+#: struct hbs_midstate
+_MIDSTATE = struct.Struct("200sQ168s")
 
 
 def kernel_names() -> list[str]:
     """The kernels that this CPU can run, slowest first."""
-    return _kernels.names()
+    return list(_by_speed())
+
+
+@cache
+def _by_speed() -> tuple[str, ...]:
+    """Which of the rivals wins differs between processors, so they race for a millisecond."""
+    names = _kernels.names()
+    if names[-2:] == _RIVALS:
+        laps = [(_lap_seconds(names.index(name)), name) for name in _RIVALS * 3]
+        if min(laps)[1] != names[-1]:
+            names[-2:] = reversed(_RIVALS)
+    return tuple(names)
+
+
+def _lap_seconds(kernel: int) -> float:
+    hash, unreachable = (kernel, 0, 32), 256 * 32
+    midstate = _kernels.absorb(hash, None, bytes(22))
+    search = partial(_kernels.find, hash, midstate, 4, unreachable, 0, _TRIAL_COUNTERS)
+    return timeit.timeit(search, number=1)
 
 
 def kernel_name() -> str:
@@ -25,13 +51,22 @@ def kernel_name() -> str:
 
 
 def _hash_argument(hash: Hash) -> tuple[int, int, int]:
-    return kernel_names().index(kernel_name()), hash.code, hash.n
+    return _kernels.names().index(kernel_name()), hash.code, hash.n
+
+
+def _words(hash: Hash, memory: bytes) -> list[int]:
+    return list(array("I" if hash.word_size == 4 else "Q", memory))
+
+
+def round_constants(hash: Hash) -> list[int]:
+    return _words(hash, _kernels.constants(_hash_argument(hash)))
 
 
 class Midstate:
     """A message being hashed, to which the kernels then append counters."""
 
     def __init__(self, hash: Hash, prefix: bytes) -> None:
+        self._function = hash
         self._hash = _hash_argument(hash)
         self._state = _kernels.absorb(self._hash, None, prefix)
 
@@ -41,6 +76,13 @@ class Midstate:
     def find(self, bits: int, least_sum: int, start: int, stop: int) -> int:
         """The first counter from `start` whose digest's digits reach `least_sum`, else `stop`."""
         return start + _kernels.find(self._hash, self._state, bits, least_sum, start, stop - start)
+
+    def contents(self) -> tuple[list[int], int, bytes]:
+        """The state's words after the whole blocks, the bytes so far, and those that still wait."""
+        hash = self._function
+        state, size, tail = _MIDSTATE.unpack(self._state)
+        words = _words(hash, state)
+        return words if hash.is_shake else words[:8], size, tail[: size % hash.block_size]
 
 
 class TreeKind(IntEnum):

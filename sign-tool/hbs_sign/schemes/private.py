@@ -81,7 +81,7 @@ class PrivateKey:
             return key_type.sign(self.public, self._secret, message, progress)
         if leaf is None:
             raise ValueError(f"{key_type} needs a leaf")
-        tuning.check(key_type)
+        replace(tuning, device="cpu").check(key_type)  # now a failed GPU must not cost the leaf
         layers = self._layers(leaf, progress)
         scheme = self._scheme()
         search = CounterSearch(key_type.hash, key_type.ots, scheme.message_prefix(leaf, layers))

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 from ..errors import UsageError
 from .keytype import KeyType
+from .native import Midstate
 
 COUNTER_SIZE = 8
 MAX_BITS = 8 * COUNTER_SIZE
+DEVICES = ("cpu", "gpu")
 #: A target that needs more counters than this, with nothing else to end the search, is refused.
 _MAX_TARGET_BITS = 44
 
@@ -27,6 +29,8 @@ class Tuning:
     seconds: float | None = None
     #: Stop at the first counter that leaves the verifier at most this many steps.
     target_steps: int | None = None
+    #: Where to search: one of DEVICES. It changes only the time that the search takes.
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         if not isinstance(self.bits, int) or not isinstance(self.target_steps, int | None):
@@ -37,14 +41,27 @@ class Tuning:
             raise UsageError(f"the time for tuning must be positive and finite, not {self.seconds}")
         if self.target_steps is not None and self.target_steps < 1:
             raise UsageError(f"the target must be at least one step, not {self.target_steps}")
+        if self.device not in DEVICES:
+            raise UsageError(f"the device for tuning is cpu or gpu, not {self.device!r}")
+
+    @property
+    def limits(self) -> dict[str, float | None]:
+        """What decides the result, as the log records it."""
+        return {"bits": self.bits, "seconds": self.seconds, "target_steps": self.target_steps}
 
     @property
     def enabled(self) -> bool:
         return self.bits > 0 or self.seconds is not None or self.target_steps is not None
 
     def check(self, key_type: KeyType) -> None:
-        """Refuse a search that would never end. Call this before taking a leaf."""
-        if self.target_steps is None or self.bits or self.seconds or not key_type.tunable:
+        """Refuse a search that cannot run or would never end. Call this before taking a leaf."""
+        if not (self.enabled and key_type.tunable):
+            return
+        if self.device == "gpu":
+            from .gpu import GpuSearch  # an optional extra
+
+            GpuSearch(key_type.hash, Midstate(key_type.hash, b""), key_type.ots.bits)
+        if self.target_steps is None or self.bits or self.seconds:
             return
         if key_type.ots.chance(self.target_steps) < 2.0**-_MAX_TARGET_BITS:
             raise UsageError(
@@ -70,3 +87,5 @@ class Signature:
     tried: int = 0
     #: The SHA-256 of the message as it was read, without the counter.
     message_digest: bytes = b""
+    #: What went wrong in the search without spoiling its result.
+    warnings: tuple[str, ...] = ()

@@ -26,3 +26,8 @@ def choose_kernel(names: list[str]) -> str:
     if name not in names:
         raise UsageError(f"HBS_KERNEL is {name!r}, but this CPU runs only {', '.join(names)}")
     return name
+
+
+def opencl_device() -> str | None:
+    """Part of the name of the OpenCL device to tune on, if HBS_GPU gives one."""
+    return os.environ.get("HBS_GPU") or None

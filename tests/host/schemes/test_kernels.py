@@ -6,6 +6,7 @@ import pytest
 
 from hbs_sign import _kernels
 from hbs_sign.errors import UsageError
+from hbs_sign.schemes import native
 from hbs_sign.schemes.hashes import Hash
 from hbs_sign.schemes.native import Midstate, kernel_name, kernel_names
 from hbs_sign.schemes.winternitz import Winternitz
@@ -86,6 +87,20 @@ def test_the_fastest_kernel_is_the_default_and_an_unknown_one_is_refused(monkeyp
     monkeypatch.setenv("HBS_KERNEL", "quantum")
     with pytest.raises(UsageError, match="runs only portable"):
         kernel_name()
+
+
+@pytest.mark.parametrize(("avx512", "winner"), [(1.0, "avx512"), (3.0, "sha-ni")])
+def test_the_faster_of_avx512_and_sha_ni_wins_despite_a_slow_first_lap(monkeypatch, avx512, winner):
+    names = ["portable", "avx2", "avx512", "sha-ni"]
+    laps = {2: iter([9.0, avx512, avx512]), 3: iter([2.0] * 3)}
+    monkeypatch.setattr(_kernels, "names", names.copy)
+    monkeypatch.setattr(native, "_lap_seconds", lambda kernel: next(laps[kernel]))
+    order = native._by_speed.__wrapped__()
+    assert (order[-1], set(order)) == (winner, set(names))
+
+
+def test_a_lap_takes_time():
+    assert native._lap_seconds(0) > 0
 
 
 @pytest.mark.parametrize(
