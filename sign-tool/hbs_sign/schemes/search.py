@@ -101,10 +101,13 @@ class CounterSearch:
     def _label(self) -> str:
         return "Tuning on the CPU, as the GPU failed" if self._warnings else "Tuning"
 
-    def _on_cpu(self, first: int, limit: int, target: int) -> _Results:
-        # Enough counters for about 20 ms, which is how long Ctrl-C or a deadline waits.
+    def _chunk_size(self) -> int:
+        """Enough counters for about 20 ms, which is how long Ctrl-C or a deadline waits."""
         quick = self._hash.function == "sha256" and kernel_name() not in ("portable", "avx2")
-        size = 1 << (20 if quick else 17)
+        return 1 << (20 if quick else 17)
+
+    def _on_cpu(self, first: int, limit: int, target: int) -> _Results:
+        size = self._chunk_size()
 
         def scan(start: int) -> tuple[Candidate, int]:
             stop = min(start + size, limit)

@@ -34,7 +34,7 @@ def device(monkeypatch):
 
 @pytest.fixture
 def key(tmp_path):
-    ok("keygen", "-k", tmp_path / "a.key", "-t", LMS, "--dev")
+    ok("keygen", "-k", tmp_path / "a.key", "-t", LMS)
     (tmp_path / "file").write_bytes(TEXT[:32])
     return tmp_path / "a.key"
 
