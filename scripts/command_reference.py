@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from hbs_sign.cli.group import sign_tool
+from hbs_sign.cli.group import all_commands
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference/commands.md"
 MARK = "<!-- scripts/command_reference.py writes the rest of this page. -->\n"
@@ -23,13 +23,9 @@ def row(name: str, context: click.Context) -> str:
 
 
 def table() -> Iterator[str]:
-    """Each command under its own name, which leaves out aliases."""
     yield "\n| Command | Purpose | Options |\n|---|---|---|\n"
-    root = click.Context(sign_tool, info_name="sign-tool")
-    for name in sign_tool.list_commands(root):
-        command = sign_tool.get_command(root, name)
-        if command and command.name == name:
-            yield row(name, click.Context(command, root, name))
+    for name, command in all_commands().items():
+        yield row(name, click.Context(command, info_name=name))
 
 
 if __name__ == "__main__":

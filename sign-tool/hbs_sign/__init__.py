@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     )
     from .operations.planning import Plan, PlannedType, plan_key
     from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
+    from .operations.revoking import Revocation, find_leaves
     from .operations.signing import (
         attach_signature,
         image_digest,
@@ -57,6 +58,17 @@ if TYPE_CHECKING:
         recover_key,
         retire_key,
         split_key,
+    )
+    from .operations.trust_lists import (
+        ListedKeyFacts,
+        ListFacts,
+        ListReport,
+        TrustConfig,
+        TrustFacts,
+        show_trust,
+        sign_trust_list,
+        write_factory_list,
+        write_trust_config,
     )
     from .operations.verifying import Verdict, VerifiedFile, verify, verify_file, verify_image
     from .planning.candidates import Point
@@ -126,6 +138,18 @@ _MODULES = {
         "split_key",
     ),
     "operations.verifying": ("Verdict", "VerifiedFile", "verify", "verify_file", "verify_image"),
+    "operations.revoking": ("Revocation", "find_leaves"),
+    "operations.trust_lists": (
+        "ListedKeyFacts",
+        "ListFacts",
+        "ListReport",
+        "TrustConfig",
+        "TrustFacts",
+        "show_trust",
+        "sign_trust_list",
+        "write_factory_list",
+        "write_trust_config",
+    ),
     "planning.candidates": ("Point",),
     "schemes": ("Tuning",),
     "signers.signer": ("Signer",),
@@ -145,6 +169,9 @@ __all__ = [
     "KeyStatus",
     "KeySummary",
     "KeyTable",
+    "ListFacts",
+    "ListReport",
+    "ListedKeyFacts",
     "Listing",
     "LogLine",
     "LogSummary",
@@ -153,10 +180,13 @@ __all__ = [
     "Plan",
     "PlannedType",
     "Point",
+    "Revocation",
     "SignResult",
     "SignToolError",
     "Signer",
     "Transfer",
+    "TrustConfig",
+    "TrustFacts",
     "Tuning",
     "Verdict",
     "VerificationError",
@@ -171,6 +201,7 @@ __all__ = [
     "export_private_key",
     "export_public_key",
     "extract_signature",
+    "find_leaves",
     "generate_key",
     "image_digest",
     "import_key",
@@ -185,12 +216,16 @@ __all__ = [
     "recover_key",
     "remaining_signatures",
     "retire_key",
+    "show_trust",
     "sign",
     "sign_file",
     "sign_image",
+    "sign_trust_list",
     "split_key",
     "verify",
     "verify_file",
     "verify_image",
+    "write_factory_list",
     "write_key_table",
+    "write_trust_config",
 ]

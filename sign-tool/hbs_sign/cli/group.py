@@ -37,6 +37,7 @@ _COMMANDS = {
     "plan": ("plan", "plan"),
     "sign": ("sign", "sign"),
     "sign-file": ("detached", "sign_file"),
+    "trust": ("trust", "trust"),
     "verify": ("examine", "verify"),
     "verify-file": ("detached", "verify_file"),
     "version": ("about", "version"),
@@ -96,6 +97,18 @@ def sign_tool(context: click.Context) -> None:
     """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
+
+
+def all_commands() -> dict[str, click.Command]:
+    """Each command that does some work, under the words that run it. Aliases are left out."""
+    context, found = click.Context(sign_tool), {}
+    for name in sign_tool.list_commands(context):
+        command = sign_tool.get_command(context, name)
+        if isinstance(command, click.Group):
+            found |= {f"{name} {word}": each for word, each in sorted(command.commands.items())}
+        elif command and command.name == name:
+            found[name] = command
+    return found
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

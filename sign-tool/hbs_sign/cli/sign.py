@@ -11,6 +11,7 @@ from ..image import imgtool
 from ..operations import signing as operations
 from ..operations.image_job import ImageReport
 from . import common, sign_options, signing, stock
+from .role_options import image_number_option, role_option
 
 _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
 
@@ -70,6 +71,15 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
     type=common.FILE,
     help="Keep the command's signatures in this folder, so that one digest costs one leaf.",
 )
+@click.option(
+    "--trust",
+    type=common.INPUT,
+    multiple=True,
+    help="Carry this signed trust list. Repeat it for a chain, oldest first.",
+)
+@role_option
+@image_number_option
+@click.option("--product", metavar="NAME", help="Only devices of this product accept the image.")
 @common.scheme_option
 @click.argument("infile", type=common.INPUT)
 @click.argument("outfile", type=common.OUTPUT)

@@ -31,7 +31,7 @@ from ..errors import UsageError, VerificationError
 from ..support.wording import option
 from .firmware import Firmware, is_hex
 from .ihex import Segment, encode_hex
-from .layout import TLV_NAMES
+from .layout import PROTECTED_TLV_NAMES, TLV_NAMES
 
 if TYPE_CHECKING:
     from ..keys.classical import ClassicalKey
@@ -241,7 +241,8 @@ def dump(data: bytes, path: Path, form: str) -> tuple[str, str]:
     """The listing of an image, and what imgtool remarks while making it."""
     run = _Run()
     names = run.module(image, INTEL_HEX_EXT=None)  # the copy is binary, whatever it is called
-    copied = run.module(dumpinfo, TLV_TYPES=dumpinfo.TLV_TYPES | TLV_NAMES, image=names)
+    types = dumpinfo.TLV_TYPES | TLV_NAMES | PROTECTED_TLV_NAMES
+    copied = run.module(dumpinfo, TLV_TYPES=types, image=names)
     with _scratch() as folder, _scratch() as results:
         staged = folder / path.name.strip("<>")  # imgtool prints the name
         _stage(staged, data)
@@ -254,6 +255,8 @@ def _shared_arguments(options: ImageOptions) -> dict[str, Any]:
     names = "header_size pad_header confirm test align max_align max_sectors overwrite_only "
     names += "load_addr rom_fixed save_enctlv security_counter non_bootable vid cid endian"
     arguments = {name: getattr(options, name) for name in names.split()}
+    # Every MCUboot, even one without a trust list, then refuses to start it as an application.
+    arguments["non_bootable"] |= options.role == "bootloader"
     return arguments | {"pad": options.padded, "erased_val": str(options.erased_val)}
 
 

@@ -18,8 +18,11 @@ from .firmware import IMAGE_MAGIC, read_image
 TLV_KEY_HASH = 0x0001
 TLV_SHA256 = 0x0010
 TLV_COUNTER = 0x48A0
+TLV_TRUST = 0x48A5
+TLV_ROLE = 0x48A6
 SIGNATURE_TLVS = {scheme.scheme: scheme.c_name() for scheme in SCHEMES}
 TLV_NAMES = {TLV_COUNTER: "HBS_COUNTER", **SIGNATURE_TLVS}
+PROTECTED_TLV_NAMES = {TLV_TRUST: "HBS_TRUST", TLV_ROLE: "HBS_ROLE"}
 CLASSICAL_TLVS = {0x20: "rsa-2048", 0x22: "ecdsa", 0x23: "rsa-3072", 0x24: "ed25519"}
 ENCRYPTION_TLVS = range(0x30, 0x35)
 
@@ -32,6 +35,7 @@ _AREA_MAGIC = 0x6907
 _PROTECTED_AREA_MAGIC = 0x6908
 _ENCRYPTED_FLAGS = 0x04 | 0x08
 
+TLV_HEADER_SIZE = _TLV_HEADER.size
 #: What comes with a tuned signature: the key hash TLV, the counter TLV and its own TLV's header.
 TLV_OVERHEAD = 3 * _TLV_HEADER.size + DIGEST_SIZE + COUNTER_SIZE
 #: All of an area but the signature: those, the area's header and the image hash TLV.
@@ -69,6 +73,14 @@ class Image:
     @property
     def size(self) -> int:
         return len(self.hashed) + self.tlv_area_size
+
+    def protected_value(self, kind: int) -> bytes | None:
+        """The value of the first protected TLV of this type."""
+        start = len(self.hashed) - _HEADER.unpack_from(self.hashed)[3]
+        if start == len(self.hashed):
+            return None
+        tlvs, _ = _parse_area(self.hashed, start, _PROTECTED_AREA_MAGIC, "the image")
+        return next((tlv.value for tlv in tlvs if tlv.type == kind), None)
 
     @property
     def classical(self) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..errors import UsageError
+from ..support.arguments import StrPath
 from ..support.inputs import MIB
 from ..support.wording import option
 from . import imgtool
@@ -72,6 +73,10 @@ class ImageOptions:
     pure: bool = False
     compression: str = "disabled"
     endian: Literal["little", "big"] = "little"
+    trust: Sequence[StrPath] = ()
+    role: Literal["application", "bootloader"] | None = None
+    image_number: int | None = None
+    product: str | None = None
 
     def __post_init__(self) -> None:
         for name, value, allowed in self._limits():

@@ -25,6 +25,7 @@ from ..support.files import beside, discard
 from ..support.locks import locked
 from ..support.message import Message
 from ..support.ranges import Leaves
+from ..support.trust_label import HEADING
 from ..support.wording import option
 from .openkey import OpenKey
 from .records import Entry, Event, State
@@ -51,11 +52,12 @@ class _Request:
     def details(self) -> Fields:
         """What the log keeps. A message as short as an image's hash is kept whole."""
         with self.message.open() as stream:
-            start = stream.read(_IMAGE_HASH_SIZE + 1)
+            start = stream.read(HEADING.size)
         return {
             "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
             "version": self.version,
             "tuning": self.tuning.limits,
+            **list_details(start),
             **self.people,
         }
 
@@ -78,6 +80,16 @@ def sign(
     tuning.check(opened.key.public.type)
     request = _Request(message, message.sha256(), tuning, version, release, progress, people or {})
     return _Steps(opened).run(request)
+
+
+def upcoming_leaf(opened: OpenKey, message: Message, tuning: Tuning) -> int | None:
+    """The leaf that sign() would answer with, unless another signer comes first."""
+    if not opened.key.public.type.stateful:
+        return None
+    with opened.ledger.reading() as view:
+        require_active(view.state)
+        stored = stored_signature(view.table, message.sha256(), tuning)
+        return stored.leaf if stored else _next_leaf(view.state)
 
 
 class _Steps:

@@ -6,6 +6,7 @@ import base64
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError, UsageError
@@ -25,6 +26,7 @@ from ..support.key_material import holds_private_key
 from ..support.message import Message
 from ..support.outputs import check_output, key_paths
 from ..support.wording import option
+from ..trust.carrying import Carried
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,14 @@ class ImageJob:
     #: The keys and other files that the job reads, which no output may replace.
     protected: Sequence[Path | None]
 
+    @cached_property
+    def carried(self) -> Carried:
+        return Carried(self.options)
+
+    @property
+    def _inputs(self) -> list[Path]:
+        return [*key_paths(*self.protected), *self.carried.files]
+
     def sign(self, signer: Signer, output: Path, sig_out: Path | None = None) -> SignResult:
         public = signer.public
         if self.companions.signing and self.companions.signature is None:
@@ -60,13 +70,16 @@ class ImageJob:
         message = Message(draft.digest)
         blank = signer.blank(message)
         draft.check_renders(draft.with_signature(blank.data, blank.counter), output)
-        protected = [*key_paths(*self.protected), *signer.files()]
+        protected = [*self._inputs, *signer.files()]
         check_output(output, protected)
         if sig_out:
             check_output(sig_out, [*protected, self.source, output])
+        if self.carried.lists:
+            self.carried.check_leaf(public, signer.next_leaf(message))
 
         result = signer.serve(SignRequest(message, draft.plain_hashed(), draft.version))
 
+        self.carried.check_leaf(public, result.leaf)  # not every signer can tell beforehand
         image = draft.with_signature(result.signature, result.counter)
         if image.encrypted:
             verifier.check_image([public], draft.digest, image.tlv_area)
@@ -87,7 +100,7 @@ class ImageJob:
 
     def export(self, public: PublicKey, tuned: bool, vector: str, output: Path) -> ImageReport:
         draft = self.unsigned(public, tuned)
-        check_output(output, [*key_paths(*self.protected), self.source])
+        check_output(output, [*self._inputs, self.source])
         write_atomically(output, draft.hashed if vector == "payload" else draft.digest)
         caution = "a hash-based key signs the SHA-256 of this payload, not the payload itself"
         warnings = (caution,) if vector == "payload" else ()
@@ -99,7 +112,7 @@ class ImageJob:
         self, output: Path, sig_out: Path | None, vector: str | None
     ) -> ImageReport:
         """With no hash-based key imgtool does the work, between our checks of the files."""
-        options, companions = self.options, self.companions
+        options, companions = self.carried.options, self.companions
         if companions.signing and companions.signature is None:
             require_private(companions.signing)
             companions.signing.require_signing_type()
@@ -108,10 +121,12 @@ class ImageJob:
         if sig_out and (vector or not companions.signing):
             raise UsageError(f"{option('--sig-out')} has no signature to write")
         for path in filter(None, (output, sig_out)):
-            check_output(path, key_paths(*self.protected))
+            check_output(path, self._inputs)
         warnings = [fault] if (fault := misplaced_vector_table(firmware.data, options)) else []
         if options.size_check and not options.slot_size:
             warnings.append(f"{option('--slot-size')} is 0, so nothing checks that the image fits")
+        if self.carried.lists:
+            warnings.append("with no hash-based signature, only a stock MCUboot accepts the image")
 
         made = imgtool.sign(firmware, options, companions, output, vector)
         if sig_out and made.signature is not None:
@@ -122,7 +137,8 @@ class ImageJob:
     def _draft(self, public: PublicKey, clear: bool = False) -> Draft:
         self.options.check_hash_based()
         firmware = self._read(self.options.slot_size)
-        return Draft(firmware, self.options, public, self.companions, clear=clear)
+        self.carried.check_key(public)
+        return Draft(firmware, self.carried.options, public, self.companions, clear=clear)
 
     def _read(self, room: int) -> Firmware:
         for tag, value in self.options.custom_tlvs.items():

@@ -17,7 +17,7 @@ from ..keys.classical import CLASSICAL_TYPES, ClassicalKey
 from ..keys.keytable import render_config, render_table
 from ..schemes import DEFAULT_TYPE, Progress
 from ..support.arguments import Passphrase, StrPath, asker
-from ..support.files import check_writable, write_atomically
+from ..support.files import check_writable, update_files, write_atomically
 from ..support.outputs import check_output, key_paths
 from ..support.wording import command, option
 
@@ -204,14 +204,7 @@ def write_key_table(keys: Sequence[StrPath], out_dir: StrPath) -> KeyTable:
                 f"{command('getpub -e pem', 'export_public_key')} writes, with its Type: line"
             )
     files = {"hbs_keys.c": render_table(table), "hbs_user_config.h": render_config(table)}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"cannot create {folder}: {error.strerror}") from None
-    for name, text in files.items():
-        # An untouched file spares the build a recompilation.
-        if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode():
-            write_atomically(folder / name, text.encode())
+    update_files(folder, {name: text.encode() for name, text in files.items()})
     return KeyTable(
         types=tuple(key.type.name for key in table),
         tlv_size=TLV_OVERHEAD + max(key.type.signature_size for key in table),

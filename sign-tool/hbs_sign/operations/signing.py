@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from ..errors import UsageError
+from ..errors import InputError, UsageError
 from ..image.companions import Companions
 from ..image.options import ImageOptions
 from ..keys.anykey import HashBasedKey, load_hash_based
@@ -23,7 +23,8 @@ from ..support.arguments import Passphrases, StrPath, asker_for, optional_path
 from ..support.files import write_atomically
 from ..support.message import message_in
 from ..support.outputs import check_output, key_paths
-from ..support.wording import option
+from ..support.trust_label import LABEL, is_list_message
+from ..support.wording import command, option
 from .image_job import ImageJob, ImageReport
 from .parties import Parties, load_companion, sort_out
 
@@ -164,7 +165,10 @@ def sign_file(
     frame = frame_of(type(signer.public.type), framing)
     output, used = Path(signature), [*key_paths(_path_of(key)), Path(file), *map(Path, protect)]
     with message_in(Path(file)) as message:
-        message.open().close()
+        with message.open() as stream:
+            if is_list_message(stream.read(len(LABEL))):
+                signing = command("trust sign", "sign_trust_list")
+                raise InputError(f"{file} starts as a trust list does; only {signing} signs those")
         check_output(output, [*used, *signer.files()])
         result = signer.serve(SignRequest(message))
     write_atomically(output, frame + result.detached)

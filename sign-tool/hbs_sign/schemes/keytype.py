@@ -179,6 +179,10 @@ class KeyType(ABC):
         """What the raw key leaves out, as struct hbs_key holds it."""
         return None
 
+    def with_parameters(self, parameters: bytes) -> KeyType:
+        """This type, with any levels that it lacks taken from the bytes of `parameters`."""
+        return self
+
     @property
     def layers_size(self) -> int:
         """The bytes of a signature's one-time signatures and authentication paths."""

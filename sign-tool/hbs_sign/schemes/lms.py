@@ -252,6 +252,14 @@ class HssType(LmsType):
             return None
         return b"".join(bytes(_level_codes(self.hash, level)) for level in self.levels[1:])
 
+    def with_parameters(self, parameters: bytes) -> KeyType:
+        trees = (tree for tree in LmsType.standard().values() if tree.hash == self.hash)
+        known = {bytes(_level_codes(self.hash, tree.levels[0])): tree.levels[0] for tree in trees}
+        codes = [parameters[2 * place : 2 * place + 2] for place in range(self.depth - 1)]
+        if not all(pair in known for pair in codes):
+            return self
+        return self.of(self.hash, (self.known_levels[0], *(known[c] for c in codes)), self.depth)
+
 
 class Lms(Hypertree):
     """A whole key or, given the signature that vouches for its top tree, an HSS channel."""

@@ -21,5 +21,8 @@ class FixedSigner(BuiltInSigner):
     def blank(self, message: Message) -> Signature:
         return detached.verified(self.public, message, self._data, self._name)
 
+    def next_leaf(self, message: Message) -> int | None:
+        return self.blank(message).leaf
+
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         return SignResult.of(self.public, message, self.blank(message))

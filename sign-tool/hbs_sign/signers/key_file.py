@@ -49,6 +49,10 @@ class KeyFileSigner(BuiltInSigner):
         with self._open() as key:
             return key.owned_paths
 
+    def next_leaf(self, message: Message) -> int | None:
+        with self._open() as key:
+            return signing.upcoming_leaf(key, message, self._tuning)
+
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         return self.serve(SignRequest(message, version=version))
 

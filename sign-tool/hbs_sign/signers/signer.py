@@ -49,6 +49,10 @@ class Signer(ABC):
         """A signature of the size that signing will give, at no cost."""
         return blank_signature(self.public, self.tuned)
 
+    def next_leaf(self, message: Message) -> int | None:
+        """The leaf that would sign `message` now, if that can be told at no cost."""
+        return None
+
     def serve(self, request: SignRequest) -> SignResult:
         """What the operations call. A signer that needs more than the message overrides it."""
         return self.issue(request.message, request.version)

@@ -53,6 +53,17 @@ def write_atomically(
         raise OutputError(f"cannot write {path}: {error.strerror}") from None
 
 
+def update_files(folder: Path, files: dict[str, bytes]) -> None:
+    """Write generated sources. One that is left untouched spares a build its recompilation."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot create {folder}: {error.strerror}") from None
+    for name, data in files.items():
+        if not (folder / name).is_file() or (folder / name).read_bytes() != data:
+            write_atomically(folder / name, data)
+
+
 def check_writable(path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
     """Raise OutputError now if write_atomically() is bound to fail later."""
     if path == STANDARD_OUTPUT:

@@ -12,13 +12,12 @@ import click
 import pytest
 
 from hbs_sign import ImageOptions, SignResult, errors
-from hbs_sign.cli.group import sign_tool
+from hbs_sign.cli.group import all_commands
 from tests.support.tool import PROCESS, ok
 
 DOCS = Path(__file__).parents[3] / "docs"
 REFERENCE = (DOCS / "reference/commands.md").read_text(encoding="utf-8")
-COMMANDS = {name: sign_tool.get_command(None, name) for name in sign_tool.list_commands(None)}
-del COMMANDS["create"]
+COMMANDS = all_commands()
 REGENERATE = "run python scripts/command_reference.py"
 
 
@@ -29,17 +28,19 @@ def options_of(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_explains_each_option_and_has_examples_that_parse(name):
     assert all(option.help for option in options_of(name))
-    examples = ok(name, "--help").out.partition("Examples:\n")[2].strip().splitlines()
+    examples = ok(*name.split(), "--help").out.partition("Examples:\n")[2].strip().splitlines()
     assert examples
     for example in examples:
         program, command, *arguments = shlex.split(re.split(r" [>|#] ", example)[0])
         assert program == "sign-tool"
+        if command not in COMMANDS:
+            command += f" {arguments.pop(0)}"
         COMMANDS[command].make_context(command, arguments)
 
 
 def test_the_reference_has_exactly_the_commands_and_their_options():
     table = REFERENCE.partition("\n## Commands\n")[2]
-    documented = dict(re.findall(r"^\| `([\w-]+).* \| (.*) \|$", table, re.M))
+    documented = dict(re.findall(r"^\| `([a-z0-9-]+(?: [a-z]+)?).* \| (.*) \|$", table, re.M))
     assert documented.keys() == COMMANDS.keys(), REGENERATE
     for name, cell in documented.items():
         spelled = [max(option.opts, key=len) for option in options_of(name)]
@@ -63,7 +64,7 @@ def test_the_api_page_has_every_field():
     ("line", "offered"),
     [
         ("sign-tool sign-", ["sign-file"]),
-        ("sign-tool sign --tune-", ["--tune-time", "--tune-steps"]),
+        ("sign-tool sign --tune-", ["--tune-time", "--tune-steps", "--tune-device"]),
         ("sign-tool keygen -t slh-dsa-sha2-128", ["slh-dsa-sha2-128s", "slh-dsa-sha2-128f"]),
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import hbs_sign
-from hbs_sign.cli.group import sign_tool
+from hbs_sign.cli.group import all_commands
 from tests.support.firmware import IMAGE
 from tests.support.tool import ok
 
@@ -86,8 +86,8 @@ def test_parsing_and_checking_an_image_load_no_private_key_code(key):
 def test_every_command_that_prints_a_result_takes_json():
     without = [
         name
-        for name in sign_tool.list_commands(None)
-        if not any("--json" in each.opts for each in sign_tool.get_command(None, name).params)
+        for name, command in all_commands().items()
+        if not any("--json" in each.opts for each in command.params)
     ]
     assert without == ["completion"]  # its script is for a shell
 
