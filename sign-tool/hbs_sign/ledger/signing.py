@@ -25,7 +25,7 @@ from ..support.files import beside, discard
 from ..support.locks import locked
 from ..support.message import Message
 from ..support.ranges import Leaves
-from ..support.trust_label import HEADING
+from ..support.trust_label import HEADING, list_details
 from ..support.wording import option
 from .openkey import OpenKey
 from .records import Entry, Event, State
