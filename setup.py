@@ -19,26 +19,27 @@ class OptimizingBuild(build_ext):
         super().build_extension(ext)
 
 
-def extension(name, module, library, include_dirs=()):
-    """A stable-ABI extension made of the file `module` and the C files in the folder `library`."""
+def extension(name, modules, library, include_dirs=(), macros=()):
+    """A stable-ABI extension made of the files `modules` and the C files in the folder `library`."""
     folders = [library, "bootloader/hbs"]
     return Extension(
         f"hbs_sign.{name}",
-        sources=[module, *sorted(glob(f"{library}/*.c"))],
+        sources=[*modules, *sorted(glob(f"{library}/*.c"))],
         depends=sorted(h for folder in folders for h in glob(f"{folder}/**/*.h", recursive=True)),
         include_dirs=list(include_dirs),
-        define_macros=[("Py_LIMITED_API", OLDEST_PYTHON[1])],
+        define_macros=[("Py_LIMITED_API", OLDEST_PYTHON[1]), *macros],
         py_limited_api=True,
     )
 
 
 EXTENSIONS = [
-    extension("_kernels", "sign-tool/native/kernels_module.c", "sign-tool/native/kernels"),
+    extension("_kernels", ["sign-tool/native/kernels_module.c"], "sign-tool/native/kernels"),
     extension(
         "_verifier",
-        "sign-tool/native/verifier_module.c",
+        ["sign-tool/native/verifier_module.c", "sign-tool/native/verifier_trust.c"],
         "bootloader/hbs/src",
-        ["bootloader/hbs/include"],
+        ["bootloader/hbs/include", "bootloader/hbs/src"],
+        [("HBS_TRUST", "1")],
     ),
 ]
 

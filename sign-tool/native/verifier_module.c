@@ -3,11 +3,7 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#define PY_SSIZE_T_CLEAN
-#ifndef Py_LIMITED_API
-#define Py_LIMITED_API 0x030A0000
-#endif
-#include <Python.h>
+#include "verifier_trust.h"
 
 #include <string.h>
 
@@ -177,6 +173,14 @@ static PyMethodDef methods[] = {
 	{"check_image", check_image, METH_VARARGS,
 	 "check_image(keys, digest, data) -> the result of hbs_image_check(), "
 	 "or of hbs_image_verify() if digest is None"},
+	{"trust_follow", trust_follow, METH_VARARGS,
+	 "trust_follow(in_force, lists) -> the result for the last list, and the newest valid "
+	 "list"},
+	{"trust_check", trust_check, METH_VARARGS,
+	 "trust_check(in_force, role, digest, image) -> the result for the image, "
+	 "the result for its last list, and the list that it was judged under"},
+	{"store_read", store_read, METH_VARARGS,
+	 "store_read(partition) -> the list in force and the floors, or None"},
 	{NULL, NULL, 0, NULL},
 };
 

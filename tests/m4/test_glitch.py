@@ -45,7 +45,7 @@ def test_the_rig_breaks_an_unhardened_check():
 @pytest.mark.parametrize(
     ("check", "forgery", "line"),
     [
-        ("boot", "wrong slot", "\tobject_to_candidate(&check, candidate);\n"),
+        ("boot", "wrong slot", "\tobject_to_candidate(check, candidate);\n"),
         ("jump", "other slot", "\tobject_to_jump(&check, permit, target);\n"),
     ],
     ids=["boot", "jump"],

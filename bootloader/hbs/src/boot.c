@@ -14,6 +14,7 @@
  */
 #include "check.h"
 #include "header.h"
+#include "trust.h"
 
 #define ENCRYPTION_FLAGS (IMAGE_F_ENCRYPTED_AES128 | IMAGE_F_ENCRYPTED_AES256)
 
@@ -100,6 +101,16 @@ HBS_OPAQUE static void write_permit(struct hbs_permit *permit,
 	permit->verdict = hbs_end(check);
 }
 
+/* Add the objections to the verdict on the image, and give the permit. */
+HBS_INLINE hbs_result conclude(struct hbs_check *check, const struct hbs_candidate *candidate,
+			       struct hbs_permit *permit)
+{
+	object_to_candidate(check, candidate);
+	object_to_candidate(check, candidate);
+	write_permit(permit, candidate, check);
+	return hbs_end(check);
+}
+
 hbs_result hbs_boot_check(const struct hbs_key *keys, size_t key_count,
 			  const struct hbs_candidate *candidate, struct hbs_permit *permit)
 {
@@ -108,11 +119,24 @@ hbs_result hbs_boot_check(const struct hbs_key *keys, size_t key_count,
 	check.verdict = HBS_UNDECIDED;
 	write_permit(permit, candidate, &check);
 	check.verdict = hbs_image_check(keys, key_count, candidate->digest, &candidate->tlvs);
-	object_to_candidate(&check, candidate);
-	object_to_candidate(&check, candidate);
-	write_permit(permit, candidate, &check);
-	return hbs_end(&check);
+	return conclude(&check, candidate, permit);
 }
+
+#ifdef HBS_TRUST
+
+hbs_result hbs_trust_boot_check(struct hbs_trust *trust, uint32_t role,
+				const struct hbs_candidate *candidate, struct hbs_permit *permit)
+{
+	struct hbs_check check;
+
+	check.verdict = HBS_UNDECIDED;
+	write_permit(permit, candidate, &check);
+	check.verdict = hbs_trust_judge(trust, role, candidate->location.header, candidate->digest,
+					&candidate->tlvs);
+	return conclude(&check, candidate, permit);
+}
+
+#endif
 
 HBS_OPAQUE static void object_to_jump(struct hbs_check *check, const struct hbs_permit *permit,
 				      const struct hbs_location *target)

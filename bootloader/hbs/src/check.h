@@ -21,6 +21,11 @@ struct hbs_check {
 	size_t position;
 	size_t left;
 	volatile hbs_result verdict;
+#ifdef HBS_TRUST
+	/* The bytes of the listed key that verifies, and two copies of its leaf: see list.c. */
+	const uint8_t *signer;
+	volatile uint64_t leaf[2];
+#endif
 };
 
 /* What is signed: the bytes of `source`, then `counter` unless that is NULL. */
@@ -41,6 +46,32 @@ uint32_t hbs_read_be32(struct hbs_check *check);
 void hbs_hash_message(struct hbs_check *check, struct hbs_hash *hash,
 		      const struct hbs_message *message, uint8_t buffer[HBS_MESSAGE_CHUNK]);
 
+/* Noting the leaf, which only a build with trust lists does (list.c) */
+
+void hbs_extend_leaf(volatile uint64_t *leaf, uint32_t number, unsigned int height);
+
+/* The signature uses leaf `number` of a tree of this height, below any trees noted before. */
+HBS_INLINE void hbs_note_level(struct hbs_check *check, uint32_t number, unsigned int height)
+{
+#ifdef HBS_TRUST
+	hbs_extend_leaf(&check->leaf[0], number, height);
+	hbs_extend_leaf(&check->leaf[1], number, height);
+#else
+	(void)check, (void)number, (void)height;
+#endif
+}
+
+/* The signature uses this leaf of the whole key. */
+HBS_INLINE void hbs_note_leaf(struct hbs_check *check, uint64_t leaf)
+{
+#ifdef HBS_TRUST
+	check->leaf[0] = leaf;
+	check->leaf[1] = leaf;
+#else
+	(void)check, (void)leaf;
+#endif
+}
+
 /* Deciding (verdict.c) */
 
 void hbs_open(struct hbs_check *check, const struct hbs_source *source);
@@ -49,6 +80,7 @@ void hbs_refuse(struct hbs_check *check, unsigned int error_byte);
 HBS_INLINE void hbs_begin(struct hbs_check *check, const struct hbs_source *source)
 {
 	check->verdict = HBS_UNDECIDED; /* and again in hbs_open(): see verdict.c */
+	hbs_note_leaf(check, 0);
 	hbs_open(check, source);
 }
 

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: Apache-2.0
  */
 #include "header.h"
+#include "list.h"
 #include "schemes.h"
 
 #define TLV_HEADER_SIZE 4
@@ -135,8 +136,8 @@ static void take_key_hash(struct walk *walk, uint8_t key_hash[HBS_DIGEST_SIZE])
 	}
 }
 
-HBS_OWN_FRAME static bool has_hash(const struct hbs_key *key,
-				   const uint8_t key_hash[HBS_DIGEST_SIZE])
+HBS_OWN_FRAME bool hbs_key_has_hash(const struct hbs_key *key,
+				    const uint8_t key_hash[HBS_DIGEST_SIZE])
 {
 	uint8_t digest[HBS_DIGEST_SIZE];
 	struct hbs_sha256 hash;
@@ -147,8 +148,9 @@ HBS_OWN_FRAME static bool has_hash(const struct hbs_key *key,
 	return hbs_equal(digest, key_hash, HBS_DIGEST_SIZE);
 }
 
+/* The keys are those of `list`, unless that is NULL. */
 static void check_area(struct walk *walk, const struct hbs_key *keys, size_t key_count,
-		       const uint8_t digest[HBS_DIGEST_SIZE])
+		       const uint8_t *list, const uint8_t digest[HBS_DIGEST_SIZE])
 {
 	struct hbs_check *check = &walk->check;
 	const struct hbs_source signed_digest = {hbs_read_memory, (void *)digest, 0,
@@ -186,8 +188,16 @@ static void check_area(struct walk *walk, const struct hbs_key *keys, size_t key
 
 	check->position = signature_position;
 	check->left = signature_size;
+#ifdef HBS_TRUST
+	if (list != NULL) {
+		hbs_check_listed(check, list, scheme, value, &message);
+		return;
+	}
+#else
+	(void)list;
+#endif
 	for (size_t i = 0; i < key_count && !hbs_failed(check); i++) {
-		if (keys[i].scheme == scheme && has_hash(&keys[i], value)) {
+		if (keys[i].scheme == scheme && hbs_key_has_hash(&keys[i], value)) {
 			hbs_check_signature(check, &keys[i], &message);
 			return;
 		}
@@ -201,9 +211,27 @@ hbs_result hbs_image_check(const struct hbs_key *keys, size_t key_count,
 	struct walk walk;
 
 	hbs_begin(&walk.check, tlvs);
-	check_area(&walk, keys, key_count, digest);
+	check_area(&walk, keys, key_count, NULL, digest);
 	return hbs_end(&walk.check);
 }
+
+#ifdef HBS_TRUST
+
+hbs_result hbs_listed_image_check(const uint8_t *list, uint32_t role,
+				  const uint8_t digest[HBS_DIGEST_SIZE],
+				  const struct hbs_source *tlvs)
+{
+	struct walk walk;
+
+	hbs_begin(&walk.check, tlvs);
+	walk.check.signer = NULL;
+	check_area(&walk, NULL, 0, list, digest);
+	hbs_object_to_signer(&walk.check, list, role);
+	hbs_object_to_signer(&walk.check, list, role);
+	return hbs_end(&walk.check);
+}
+
+#endif
 
 /* Hash the header, the body and the protected TLVs, and leave `check` just after them. */
 HBS_OWN_FRAME static void hash_image(struct hbs_check *check, uint8_t digest[HBS_DIGEST_SIZE])

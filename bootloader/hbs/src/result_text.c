@@ -3,7 +3,8 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/boot.h>
+#include <hbs/config.h>
+#include <hbs/trust.h>
 
 const char *hbs_result_text(hbs_result result)
 {
@@ -28,6 +29,28 @@ const char *hbs_result_text(hbs_result result)
 		return "header changed";
 	case HBS_ERROR_JUMP:
 		return "not verified";
+#ifdef HBS_TRUST
+	case HBS_ERROR_REVOKED:
+		return "revoked leaf";
+	case HBS_ERROR_RIGHTS:
+		return "key lacks the right";
+	case HBS_ERROR_ROLE:
+		return "wrong role or product";
+	case HBS_ERROR_STORE:
+		return "no trust list";
+	case HBS_ERROR_WRITE:
+		return "write error";
+	case HBS_ERROR_LIST:
+		return "malformed list";
+	case HBS_ERROR_SERIAL:
+		return "old list";
+	case HBS_ERROR_PRODUCT:
+		return "foreign list";
+	case HBS_ERROR_LOCKOUT:
+		return "no usable owner key";
+	case HBS_ERROR_TRIAL:
+		return "not confirmed";
+#endif
 	default:
 		return "unknown error";
 	}

@@ -23,7 +23,7 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <hbs/boot.h>
+#include <hbs/trust.h>
 
 #include "check.h"
 
@@ -40,7 +40,11 @@
 	!IS_REPEATED(HBS_ERROR_FORMAT) || !IS_REPEATED(HBS_ERROR_DIGEST) ||                        \
 	!IS_REPEATED(HBS_ERROR_READ) || !IS_REPEATED(HBS_ERROR_LOADER) ||                          \
 	!IS_REPEATED(HBS_ERROR_SLOT) || !IS_REPEATED(HBS_ERROR_HEADER) ||                          \
-	!IS_REPEATED(HBS_ERROR_JUMP)
+	!IS_REPEATED(HBS_ERROR_JUMP) || !IS_REPEATED(HBS_ERROR_REVOKED) ||                         \
+	!IS_REPEATED(HBS_ERROR_RIGHTS) || !IS_REPEATED(HBS_ERROR_ROLE) ||                          \
+	!IS_REPEATED(HBS_ERROR_STORE) || !IS_REPEATED(HBS_ERROR_LIST) ||                           \
+	!IS_REPEATED(HBS_ERROR_SERIAL) || !IS_REPEATED(HBS_ERROR_PRODUCT) ||                       \
+	!IS_REPEATED(HBS_ERROR_LOCKOUT)
 #error "An error must be its own low byte, repeated"
 #endif
 #if (HBS_OK & HBS_UNDECIDED) == HBS_OK

@@ -126,6 +126,7 @@ void hbs_xmss_check(struct hbs_check *check, const struct hbs_key *key,
 	if (index >> set->h != 0) {
 		hbs_fail(check, HBS_ERROR_SIGNATURE);
 	}
+	hbs_note_leaf(check, index);
 	xmss.suite = set->suite;
 	hbs_xmss_start(&xmss.seeded, set->suite, HBS_XMSS_PRF, root + n);
 	for (uint32_t layer = 0; layer < layers_of(set) && !hbs_failed(check); layer++) {

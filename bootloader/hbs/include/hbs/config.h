@@ -3,6 +3,7 @@
  *
  * HBS_USER_CONFIG       include "hbs_user_config.h", which sets the HBS_*_SUITES below
  * HBS_PROFILE_SMALL     leave out the kernels that are specialised for one shape of block
+ * HBS_TRUST             build the functions of trust.h; hbs_user_config.h may define it too
  * HBS_PORTABLE          use no assembly
  * HBS_EXTERNAL_SHA256   the application supplies hbs_sha256_blocks()
  * HBS_SHA256_ENGINE     the application supplies hbs_sha256_engine(), which may fail

@@ -33,7 +33,7 @@ extern "C" {
 #define HBS_ERROR_PRODUCT 0xD2D2D2D2U /* it is another product's */
 #define HBS_ERROR_LOCKOUT 0x4B4B4B4BU /* this build can verify none of its `trust` keys */
 /* Why a list is not stored yet. */
-#define HBS_ERROR_TRIAL   0xE1E1E1E1U /* an installed image is not confirmed */
+#define HBS_ERROR_TRIAL 0xE1E1E1E1U /* an installed image is not confirmed */
 
 /* The protected TLVs. */
 #define HBS_TLV_TRUST 0x48A5
@@ -48,8 +48,8 @@ extern "C" {
 struct hbs_trust {
 	struct hbs_store store;
 	/*
-	 * For a log, after any call below: why the last list that was looked at was not followed, or
-	 * HBS_OK if it was or if there was none.
+	 * For a log, after any call below: why the last list that was looked at was not followed,
+	 * or HBS_OK if it was or if there was none.
 	 */
 	hbs_result list_result;
 	/* The list that the last image was judged under, and room to check its successor. */
@@ -64,8 +64,8 @@ struct hbs_trust {
  * `role` is what the slot is for. The key must have that right, and its leaf must not be revoked.
  * A role TLV must name `role`. A bootloader must have one, which must also name the product.
  *
- * The protected TLVs end where `candidate->tlvs` starts, and the header gives their size. The `read`
- * of that source must serve them too, from the storage that the loader hashed.
+ * The protected TLVs end where `candidate->tlvs` starts, and the header gives their size. The
+ * `read` of that source must serve them too, from the storage that the loader hashed.
  */
 HBS_MUST_CHECK hbs_result hbs_trust_boot_check(struct hbs_trust *trust, uint32_t role,
 					       const struct hbs_candidate *candidate,
@@ -96,7 +96,8 @@ struct hbs_installed {
 	/*
 	 * Run the loader's own validation, and fill in `candidate` as for hbs_trust_boot_check().
 	 * What that points to must last until the next call. This is only called when there is a
-	 * list to store. With NULL, hbs_trust_image_verify() judges `image` instead.
+	 * list to store, and it must not change the store. A candidate that is left as all zeros is
+	 * refused. With NULL, hbs_trust_image_verify() judges `image` instead.
 	 */
 	void (*describe)(void *context, struct hbs_candidate *candidate);
 	void *context;
