@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,24 +11,28 @@ import capstone
 import unicorn
 from unicorn import arm_const as arm
 
+from tools.m4 import pricing
 from tools.m4.machine import FLASH, Argument, Machine
 
 LINE_SIZE = 16
-PIPELINE_REFILL = 2
 EPSR_THUMB = 1 << 24
 
 
 @dataclass(frozen=True)
 class Flash:
-    """A flash interface that fetches 16-byte lines, prefetches the next, and caches both kinds."""
+    """A flash interface that reads 16-byte lines, and prefetches the next line of code.
+
+    Its caches hold entries of `entry_size` bytes. Without `data_entries`, data shares the code's.
+    """
 
     wait_states: int
-    code_lines: int
-    data_lines: int
+    entry_size: int
+    code_entries: int
+    data_entries: int = 0
 
 
-STM32F4 = Flash(wait_states=5, code_lines=64, data_lines=8)  # at 168 MHz
-K64F = Flash(wait_states=4, code_lines=12, data_lines=4)  # at 120 MHz; its 16 lines are shared
+STM32F4 = Flash(wait_states=5, entry_size=16, code_entries=64, data_entries=8)  # at 168 MHz
+K64F = Flash(wait_states=4, entry_size=8, code_entries=16)  # at 120 MHz
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Measurement:
     flash: int
     ram: int
     sha256_blocks: int
+    fetch_stalls: int  # not part of the cycles; see pricing.fetch_stalls()
 
 
 def measure(elf: Path, function: str, *arguments: Argument, flash: Flash = STM32F4) -> Measurement:
@@ -58,49 +62,34 @@ def measure(elf: Path, function: str, *arguments: Argument, flash: Flash = STM32
         flash=machine.flash_size,
         ram=machine.ram_size,
         sha256_blocks=meter.sha256_blocks,
+        fetch_stalls=sum(block.fetch_stalls * runs for block, runs in meter.runs.items()),
     )
 
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """Straight-line code, as the cycles that it spends in each line of memory."""
+    """Straight-line code, as the cycles that it spends in each cache entry's worth of memory."""
 
     address: int
     instructions: int
-    lines: tuple[tuple[int, int], ...]
+    entries: tuple[tuple[int, int], ...]
+    fetch_stalls: int
     conditional: bool  # whether it holds an IT instruction
 
 
-def _is_single(instruction: capstone.CsInsn | None, *kinds: str) -> bool:
-    """Whether this loads ("ldr") or stores ("str") one register."""
-    name = instruction.mnemonic if instruction else ""
-    return name[:3] in kinds and name[3:4] != "d"
+class _Cache:
+    """It forgets the entry that was used longest ago."""
 
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._entries: dict[int, bool] = {}
 
-def _cycles(instruction: capstone.CsInsn, before: capstone.CsInsn | None) -> int:
-    name, operands = instruction.mnemonic, instruction.op_str
-    if "{" in operands:
-        return 1 + len(operands[operands.index("{") :].split(","))
-    if _is_single(instruction, "ldr"):
-        if before and _is_single(before, "ldr"):
-            address = instruction.operands[1].mem
-            return 1 + (before.operands[0].reg in (address.base, address.index))
-        return 2 - _is_single(before, "str")
-    return {"ldrd": 3, "strd": 3, "udiv": 7, "sdiv": 7, "tbb": 2, "tbh": 2}.get(name[:4], 1)
-
-
-class _LineCache:
-    def __init__(self, lines: int) -> None:
-        self._touch = lru_cache(maxsize=lines)(self._fill)
-        self._missed = False
-
-    def _fill(self, line: int) -> None:
-        self._missed = True
-
-    def misses(self, line: int) -> bool:
-        self._missed = False
-        self._touch(line)
-        return self._missed
+    def misses(self, entry: int) -> bool:
+        missed = self._entries.pop(entry, True)
+        self._entries[entry] = False
+        if missed and len(self._entries) > self._size:
+            del self._entries[next(iter(self._entries))]
+        return missed
 
 
 class _Meter:
@@ -108,31 +97,33 @@ class _Meter:
         self.now = self.waited = self.sha256_blocks = 0
         self.runs: Counter[_Block] = Counter()
         self._flash = flash
-        self._code = _LineCache(flash.code_lines)
-        self._data = _LineCache(flash.data_lines)
+        self._code = _Cache(flash.code_entries)
+        self._data = _Cache(flash.data_entries) if flash.data_entries else self._code
         self._blocks: dict[tuple[int, int], _Block] = {}
         self._next_address = entry
         self._conditional = False
-        self._line = self._prefetched_at = 0
+        self._entry = self._line = self._data_line = self._prefetched_at = 0
         self._last_constant = machine.symbols.get("hbs_sha256_k", -1) + 4 * 63
         self._disassembler = capstone.Cs(
             capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS
         )
         self._disassembler.detail = True
         machine.cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._run_block)
-        machine.cpu.hook_add(
-            unicorn.UC_HOOK_MEM_READ, self._read_flash, begin=FLASH.start, end=FLASH.stop - 1
-        )
+        machine.cpu.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, self._access)
 
     def _decode(self, code: bytes, address: int) -> _Block:
         instructions = list(self._disassembler.disasm(code, address))
         if sum(instruction.size for instruction in instructions) != len(code):
             raise ValueError(f"unknown instruction after {address:#x}")
         pairs = zip(instructions, [None, *instructions], strict=False)
-        by_line = groupby(pairs, key=lambda pair: pair[0].address // LINE_SIZE)
-        lines = tuple((line, sum(_cycles(*pair) for pair in group)) for line, group in by_line)
-        conditional = any(each.mnemonic.startswith("it") for each in instructions)
-        return _Block(address, len(instructions), lines, conditional)
+        by_entry = groupby(pairs, key=lambda pair: pair[0].address // self._flash.entry_size)
+        return _Block(
+            address,
+            len(instructions),
+            tuple((at, sum(pricing.cycles(*pair) for pair in group)) for at, group in by_entry),
+            pricing.fetch_stalls(instructions),
+            any(each.mnemonic.startswith("it") for each in instructions),
+        )
 
     def _wait(self, cycles: int) -> None:
         self.now += cycles
@@ -145,31 +136,42 @@ class _Meter:
             self._blocks[address, size] = block
         self.runs[block] += 1
         if address != self._next_address:
-            self.now += PIPELINE_REFILL
+            self.now += pricing.PIPELINE_REFILL
             self._conditional = False
         self._conditional |= block.conditional
         self._next_address = address + size
         in_flash = address in FLASH
-        for line, cycles in block.lines:
-            if in_flash and line != self._line:
-                self._fetch(line)
-            self._line = line
+        for entry, cycles in block.entries:
+            if in_flash and entry != self._entry:
+                self._fetch(entry)
+            self._entry = entry
             self.now += cycles
 
-    def _fetch(self, line: int) -> None:
-        if self._code.misses(line):
-            if line != self._line + 1:
-                self._wait(self._flash.wait_states)
-            elif self._prefetched_at > self.now:
-                self._wait(self._prefetched_at - self.now)
+    def _fetch(self, entry: int) -> None:
+        missed = self._code.misses(entry)
+        line = entry * self._flash.entry_size // LINE_SIZE
+        if line == self._line:
+            return
+        if missed and line != self._line + 1:
+            self._wait(self._flash.wait_states)
+        elif missed and self._prefetched_at > self.now:
+            self._wait(self._prefetched_at - self.now)
+        self._line = line
         self._prefetched_at = self.now + 1 + self._flash.wait_states
 
-    def _read_flash(self, cpu: unicorn.Uc, _access: int, address: int, *_: object) -> None:
+    def _access(
+        self, cpu: unicorn.Uc, _kind: int, address: int, size: int, _value: int, _: object
+    ) -> None:
         if self._conditional:
             # For a hook, Unicorn 2.1 stores the state of an IT block and then forgets to clear it,
             # so that the next basic block would run under the old condition.
             cpu.reg_write(arm.UC_ARM_REG_EPSR, EPSR_THUMB)
-        # Only the last round of a block reads the last round constant.
-        self.sha256_blocks += address == self._last_constant
-        if self._data.misses(address // LINE_SIZE):
-            self._wait(self._flash.wait_states)
+        if address % 4:
+            self.now += pricing.unaligned_cycles(address, size)
+        if address < FLASH.stop:
+            # Only the last round of a block reads the last round constant.
+            self.sha256_blocks += address == self._last_constant
+            line = address // LINE_SIZE
+            if self._data.misses(address // self._flash.entry_size) and line != self._data_line:
+                self._wait(self._flash.wait_states)
+            self._data_line = line
