@@ -11,7 +11,7 @@ from tests.m4 import FIRMWARE
 from tests.support import vectors
 from tools.bench import costs
 from tools.m4.build import CORTEX_M4, bench_elf, build
-from tools.m4.meter import measure
+from tools.m4.meter import K64F, STM32F4, measure
 from tools.rigs.signing import sign
 
 # Enough to give a second point on the line of cost against steps.
@@ -34,6 +34,7 @@ def test_cycles(type_name, profile, bits):
     limit = costs.LIMITS[type_name, profile, bits]
     assert cost.cycles <= limit.cycles
     assert cost.flash_cycles <= limit.flash_cycles
+    assert cost.cycles + line(type_name, profile).untuned.fetch_stalls <= limit.cycles
 
 
 @pytest.mark.parametrize(("type_name", "profile", "bits"), costs.LIMITS)
@@ -74,22 +75,43 @@ def test_the_midstate_saves_a_block_of_each_prf():
     assert anew.untuned.sha256_blocks == stored.untuned.sha256_blocks + prfs
 
 
-def test_the_meter_on_code_priced_by_hand():
-    elf = build(["mixed", "straight"], sources=[FIRMWARE / "timing.S"])
+@pytest.fixture(scope="module")
+def elf():
+    """All of timing.S, which is one section."""
+    return build(["mixed"], sources=[FIRMWARE / "timing.S"])
+
+
+def test_the_meter_on_code_priced_by_hand(elf):
     mixed = measure(elf, "mixed", bytes(16))
     assert (mixed.instructions, mixed.cycles, mixed.stack) == (16, 34, 12)
     straight = measure(elf, "straight", 2)
     assert (straight.result, straight.cycles, straight.flash_cycles) == (42, 41, 41 + 5 + 10 * 2)
 
 
-def test_metering_a_conditional_load_from_flash_does_not_change_the_result():
-    elf = build(["conditional_load"], sources=[FIRMWARE / "timing.S"])
+def test_the_meter_on_addresses_and_alignment(elf):
+    cost = measure(elf, "awkward", bytes(16))
+    assert (cost.cycles, cost.fetch_stalls) == (24, 2)
+
+
+@pytest.mark.parametrize(
+    ("flash", "loop", "cached"),
+    [(K64F, "loop_128", True), (K64F, "loop_160", False), (STM32F4, "loop_160", True)],
+)
+def test_a_loop_waits_for_flash_unless_it_fits_the_cache(elf, flash, loop, cached):
+    few, many = (measure(elf, loop, passes, flash=flash) for passes in (2, 3))
+    assert (many.flash_cycles - many.cycles == few.flash_cycles - few.cycles) == cached
+
+
+def test_metering_a_conditional_load_from_flash_does_not_change_the_result(elf):
     assert measure(elf, "conditional_load").result == 5
 
 
-@pytest.mark.parametrize("profile", ["fast", "small"])
-def test_the_meter_agrees_with_an_independent_one(profile, monkeypatch):
-    path = vectors.FOLDER.parent / "tools" / "m4meter.py"
+@pytest.mark.parametrize(
+    ("type_name", "profile"),
+    [("lms-sha256-h10-w4", "fast"), ("lms-sha256-h10-w4", "small"), ("lms-shake256-h5-w1", "fast")],
+)
+def test_the_meter_agrees_with_an_independent_one(type_name, profile, monkeypatch):
+    path = vectors.FOLDER.parent / "tools" / "m4meter_calibrated.py"
     if not path.exists():
         pytest.skip("no independent meter beside the test vectors")
     specification = importlib.util.spec_from_file_location("m4meter", path)
@@ -98,7 +120,7 @@ def test_the_meter_agrees_with_an_independent_one(profile, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     specification.loader.exec_module(other)
 
-    key, signature = sign("lms-sha256-h10-w4", bytes(32))
+    key, signature = sign(type_name, bytes(32))
     elf = bench_elf(key.type.name, profile)
     arguments = (key.raw, len(key.raw), bytes(32), 32, signature.data, len(signature.data))
     ours, theirs = (

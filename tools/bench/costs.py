@@ -30,11 +30,11 @@ class Cost:
 
 # By type, profile and bits of tuning.
 LIMITS = {
-    ("lms-sha256-h10-w4", "fast", 0): Cost(1.10e6, 1.28e6, 16 * KIB, 768),
+    ("lms-sha256-h10-w4", "fast", 0): Cost(1.06e6, 1.28e6, 16 * KIB, 768),
     ("lms-sha256-h10-w4", "fast", 27): Cost(0.73e6, 0.85e6, 16 * KIB, 768),
     ("lms-sha256-192-h15-w4", "fast", 27): Cost(0.53e6, 0.62e6, 16 * KIB, 768),
     ("lms-sha256-h10-w8", "fast", 0): Cost(8.7e6, 10.2e6, 16 * KIB, 768),
-    ("xmss-sha2-10-256", "fast", 0): Cost(4.5e6, 5.3e6, 28 * KIB, 1280),
+    ("xmss-sha2-10-256", "fast", 0): Cost(4.38e6, 5.3e6, 28 * KIB, 1280),
     ("xmss-sha2-10-256", "fast", 27): Cost(3.1e6, 3.65e6, 28 * KIB, 1280),
     ("lms-sha256-h10-w4", "small", 0): Cost(1.45e6, 1.55e6, 3 * KIB, 768),
     ("xmss-sha2-10-256", "small", 0): Cost(6.5e6, 7.0e6, 4 * KIB, 1280),

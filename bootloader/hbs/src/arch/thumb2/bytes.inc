@@ -26,8 +26,7 @@ IN_FLASH hbs_copy
 	itt cs
 	ldrcs r3, [r1], #4
 	strcs r3, [r0], #4
-	it eq
-	bxeq lr
+	beq .Lcopy_done
 	lsls r2, #1 /* the 2 bit to C, the 1 bit to N */
 	itt cs
 	ldrhcs r3, [r1], #2
@@ -35,11 +34,12 @@ IN_FLASH hbs_copy
 	itt mi
 	ldrbmi r3, [r1]
 	strbmi r3, [r0]
+.Lcopy_done:
 	bx lr
 END hbs_copy
 
-/* void hbs_zero(uint8_t *bytes, size_t size) */
-IN_FLASH hbs_zero
+/* void hbs_zero(uint8_t *bytes, size_t size), in the same section and with no padding between */
+FUNCTION hbs_zero, 2
 	movs r2, #0
 	b .Lzero_test
 .Lzero_four:
@@ -58,11 +58,11 @@ END hbs_zero
 /* void hbs_store_words(uint8_t *bytes, const uint32_t *words, size_t count) */
 IN_FLASH hbs_store_words
 	ldrd r3, r12, [r1], #8
-	rev r3, r3
 	rev r12, r12
+	rev r3, r3
+	subs r2, #2
 	str r3, [r0], #4
 	str r12, [r0], #4
-	subs r2, #2
 	bhi hbs_store_words
 	bx lr
 END hbs_store_words

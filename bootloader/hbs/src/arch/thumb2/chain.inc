@@ -32,18 +32,25 @@
 	.endif
 .endm
 
-/* From W[5] to W[8] in r1 to r4 and W[9] to W[15] in V1 to V7, to what SCHEDULE 24 expects. */
+/*
+ * From W[5] to W[8] in r1 to r4 and W[9] to W[15] in V1 to V7, to what SCHEDULE 24 expects. This
+ * also stores those eleven words, each after a load if there is one.
+ */
 .macro WORDS_16_TO_23
+	FRAME_WORDS str, W(5), r1, r2, r3, r4, V1
 	ldr V0, [sp, #PARTIAL]
+	FRAME_WORDS str, W(10), V2, V3, V4
 	ldr r0, [sp, #PARTIAL + 4]
 	ldr r5, [sp, #PARTIAL + 8]
-	add V0, V1
-	add V1, V2, r0
+	FRAME_WORDS str, W(13), V5, V6
+	add.w V0, V0, V1
+	add.w V1, V2, r0
 	ADD_SIGMA1 r5, r5, V0
-	add V2, V3, r5
+	add.w V2, V3, r5
 	ldr r0, [sp, #PARTIAL + 12]
 	ldr r5, [sp, #PARTIAL + 16]
-	add V3, V4, r0
+	str V7, [sp, #W(15)]
+	add.w V3, V4, r0
 	ADD_SIGMA1 V3, V3, V1
 	ADD_SIGMA0 r5, r5, r1
 	ADD_SIGMA1 r5, r5, V2
@@ -56,9 +63,8 @@
 	ADD_SIGMA0 r3, r3, r4
 	ADD_SIGMA1 r3, r3, V5
 	add V7, V0, r3
-	add r5, sp, #W(16)
-	stm r5, {V0-V6}
-	mov V0, r4
+	FRAME_WORDS str, W(16), V0, V1, V2, V3, V4, V5, V6
+	mov.w V0, r4
 .endm
 
 /* The value is `n` bytes at `offset` in the block, and `before` bytes were hashed into `start`. */
@@ -70,34 +76,32 @@
 	.set .Lshift, 8 * (4 * 6 - \offset)
 	.set .Lbits, 8 * (\before + \offset + \n)
 ENTER \name, 3, FRAME
+	mov r3, r0
 	LOAD_BYTES r1, 0, 6
 	bfc V5, #0, #.Lshift
 	add r2, V5, r2, lsl #.Lshift
-	str r2, [sp, #LAST]
 	str V5, [sp, #COUNTER]
 	mov V5, #0
-	add r5, sp, #W(0)
-	stm r5, {V0-V5}
+	str.w r2, [sp, #LAST]
+	FRAME_WORDS str, W(0), V0, V1, V2, V3, V4, V5
 	ADD_SIGMA0 V0, V0, V1
 	ADD_SIGMA0 V1, V1, V2
 	mov r1, #.Lbits
 	ADD_SIGMA1 V1, V1, r1
 	ADD_SIGMA0 V2, V2, V3
 	ADD_SIGMA0 V3, V3, V4
-	add r5, sp, #PARTIAL
-	stm r5, {V0-V4}
-	ldr r0, [sp, #START]
-	ldm r0, V
+	FRAME_WORDS str, PARTIAL, V0, V1, V2, V3, V4
+	ldm r3, V
 	FIRST_ROUNDS
-	STORE_V EARLY
 	ldr r1, [sp, #BLOCK]
-	LOAD_BYTES r1, \offset, .Lwords
 	ldr r5, [sp, #COUNTER]
+	STORE_V EARLY
+	LOAD_BYTES r1, \offset, .Lwords
 
 .Lstep_\@:
 	orr r1, r5, V0, lsr #32 - .Lshift
 	add r5, #1 << .Lshift
-	str r5, [sp, #COUNTER]
+	str.w r5, [sp, #COUNTER]
 	MESSAGE_WORD r2, 1, V0, V1
 	MESSAGE_WORD r3, 2, V1, V2
 	MESSAGE_WORD r4, 3, V2, V3
@@ -108,12 +112,10 @@ ENTER \name, 3, FRAME
 	MESSAGE_WORD V5, 8, V7
 	mov V6, #0
 	mov V7, #.Lbits
-	add r5, sp, #W(5)
-	stm r5, {r1-r4, V1-V6, V7}
 	WORDS_16_TO_23
 	SCHEDULE 24
 
-	ldr r0, [sp, #W(5)]
+	ldr.w r0, [sp, #W(5)]
 	LOAD_V EARLY
 	add V2, r0
 	add V6, r0
@@ -122,10 +124,10 @@ ENTER \name, 3, FRAME
 	ldr r5, [sp, #COUNTER]
 	ldr r0, [sp, #LAST]
 	cmp r5, r0
-	COMBINE add, .Lwords
+	ADD_STATE .Lwords
 	bne .Lstep_\@
 
-	ldr r1, [sp, #BLOCK]
+	ldr.w r1, [sp, #BLOCK]
 	STORE_BYTES r1, \offset, .Lwords
 LEAVE \name
 .endm

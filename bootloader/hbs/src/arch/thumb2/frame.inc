@@ -17,17 +17,17 @@
 #endif
 .endm
 
-.macro LOCAL_FUNCTION name
-	.balign 4
+.macro LOCAL_FUNCTION name, alignment=4
+	.balign \alignment
 	.type \name, %function
 \name:
 	.cfi_startproc
 	.set .Lcfa, 0
 .endm
 
-.macro FUNCTION name
+.macro FUNCTION name, alignment=4
 	.global \name
-	LOCAL_FUNCTION \name
+	LOCAL_FUNCTION \name, \alignment
 .endm
 
 .macro END name

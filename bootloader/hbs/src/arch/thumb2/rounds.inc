@@ -5,6 +5,11 @@
  * them. Apart, each pass has all its variables in registers. Each is a loop of eight, so the two
  * together fit the 1 KiB flash cache of an STM32F4; unrolled, they would wait for flash instead.
  *
+ * A 32-bit instruction that lies in two words costs a load its overlap with the load before, and
+ * boards are reported to stall on three such instructions in a row. So 16-bit instructions come in
+ * pairs, or close together, and .w widens one that has no partner. The meter counts the lapses.
+ * The long macros start and end on a word.
+ *
  * The hbs_compress_begin and _end labels tell the glitch campaign which code is only hashing.
  *
  * SPDX-License-Identifier: Apache-2.0
@@ -31,14 +36,21 @@
 	movt \to, #:upper16:\symbol
 .endm
 
+/* Load or store `registers` from `offset` in the frame. Singly, they beat ldm and stm. */
+.macro FRAME_WORDS op, offset, registers:vararg
+	.set .Lword, 0
+	.irp v, \registers
+	\op \v, [sp, #\offset + 4 * .Lword]
+	.set .Lword, .Lword + 1
+	.endr
+.endm
+
 .macro LOAD_V offset
-	add r5, sp, #\offset
-	ldm r5, V
+	FRAME_WORDS ldr, (\offset), V0, V1, V2, V3, V4, V5, V6, V7
 .endm
 
 .macro STORE_V offset
-	add r5, sp, #\offset
-	stm r5, V
+	FRAME_WORDS str, (\offset), V0, V1, V2, V3, V4, V5, V6, V7
 .endm
 
 /* Move `words` of V from or to big-endian bytes, at any alignment. */
@@ -74,61 +86,82 @@
 	.endr
 .endm
 
-/* Combine the first `words` of V (4, 6 or 8) with those at r4, by `op`. Moves r4. */
-.macro COMBINE op, words=8
+/* Add the words at r4 to the first `words` of V (4, 6 or 8). Moves r4. */
+.macro ADD_STATE words=8
+	.if \words == 4
+	ldm.w r4!, {r0-r3}
+	.else
 	ldm r4!, {r0-r3}
-	\op V0, r0
-	\op V1, r1
-	\op V2, r2
-	\op V3, r3
+	.endif
+	add V0, r0
+	add V1, r1
+	add V2, r2
+	add V3, r3
 	.if \words == 6
 	ldm r4!, {r0-r1}
 	.elseif \words == 8
 	ldm r4!, {r0-r3}
-	\op V6, r2
-	\op V7, r3
+	add V6, r2
+	add V7, r3
 	.endif
 	.if \words > 4
-	\op V4, r0
-	\op V5, r1
+	add V4, r0
+	add V5, r1
 	.endif
 .endm
 
-/* to = from + sigma0(x), and the same for sigma1 (FIPS 180-4, 4.1.2). They use r0. */
+/* FIPS 180-4, 4.1.2. */
+.macro SMALL_SIGMA0 to, x
+	ror \to, \x, #7
+	eor \to, \to, \x, ror #18
+	eor \to, \to, \x, lsr #3
+.endm
+
+.macro SMALL_SIGMA1 to, x
+	ror \to, \x, #17
+	eor \to, \to, \x, ror #19
+	eor \to, \to, \x, lsr #10
+.endm
+
+/* to = from + sigma0(x), and the same for sigma1. They use r0. */
 .macro ADD_SIGMA0 to, from, x
-	ror r0, \x, #7
-	eor r0, r0, \x, ror #18
-	eor r0, r0, \x, lsr #3
-	add \to, \from, r0
+	SMALL_SIGMA0 r0, \x
+	add.w \to, \from, r0
 .endm
 
 .macro ADD_SIGMA1 to, from, x
-	ror r0, \x, #17
-	eor r0, r0, \x, ror #19
-	eor r0, r0, \x, lsr #10
-	add \to, \from, r0
+	SMALL_SIGMA1 r0, \x
+	add.w \to, \from, r0
 .endm
 
 /*
  * Word i of eight. `w` goes from W[t-16] to W[t]. `w7` goes from W[t-7] to W[t-15], which is
- * where the next word starts. W[t-1] is stored only now, because a load is faster after a store.
+ * where the next word starts. W[t-1] is stored only now, because a store is free after a load.
+ * Even and odd words differ only in their order, which pairs up the 16-bit additions.
  */
 .macro SCHEDULE_WORD i, w, w7, w2, w1
+	.if \i % 2 == 0
+	SMALL_SIGMA1 r1, \w2
+	add \w, r1
+	.endif
 	add \w, \w7
-	.if \i < 7
-	str \w1, [r5, #4 * (\i + 1)]
 	ldr \w7, [r5, #4 * (\i - 13)]
+	.if \i < 7
+	str.w \w1, [r5, #4 * (\i + 1)]
 	.else
 	str \w1, [r5, #32]!
-	ldr \w7, [r5, #4 * (\i - 13) - 32]
 	.endif
-	ADD_SIGMA0 \w, \w, \w7
-	ADD_SIGMA1 \w, \w, \w2
+	SMALL_SIGMA0 r0, \w7
+	.if \i % 2 == 1
+	SMALL_SIGMA1 r1, \w2
+	add \w, r1
+	.endif
+	add \w, r0
 .endm
 
 /*
  * Compute W[first] to W[63], where `first` is a multiple of 8. The stack holds W[first-15] to
- * W[first-2]; V0 is W[first-16], and V1 to V7 are W[first-7] to W[first-1].
+ * W[first-2]; V0 is W[first-16], and V1 to V7 are W[first-7] to W[first-1]. r2 and r3 are kept.
  */
 .macro SCHEDULE first
 	add r5, sp, #W(\first - 2)
@@ -142,7 +175,7 @@ hbs_compress_begin_\@:
 	SCHEDULE_WORD 5, V5, V6, V3, V4
 	SCHEDULE_WORD 6, V6, V7, V4, V5
 	SCHEDULE_WORD 7, V7, V0, V5, V6
-	cmp r5, r4
+	cmp.w r5, r4
 	bne hbs_compress_begin_\@
 hbs_compress_end_\@:
 	str V7, [sp, #W(63)]
@@ -159,8 +192,12 @@ hbs_compress_end_\@:
 	add \h, \h, r0, ror #6
 .endm
 
-/* The second: d += h, then h += Sigma0(a) + Maj(a, b, c). `bc` is b ^ c, the last round's `ab`. */
-.macro ROUND_A a, b, d, h, ab, bc
+/*
+ * The second: h += k and d += h, then h += Sigma0(a) + Maj(a, b, c). `bc` is b ^ c, the last
+ * round's `ab`.
+ */
+.macro ROUND_A a, b, d, h, k, ab, bc
+	add \h, \k
 	add \d, \h
 	eor r0, \a, \a, ror #11
 	eor r0, r0, \a, ror #20
@@ -189,12 +226,10 @@ hbs_compress_end_\@:
 	ldr r3, [r5, #4 * \i + 8]
 	.endif
 	add \h, r0
-	add \h, r2
 	add \g, r1
-	add \g, r3
-	ROUND_A \a, \b, \d, \h, r1, r4
+	ROUND_A \a, \b, \d, \h, r2, r1, r4
 	ROUND_E \d, \e, \f, \g
-	ROUND_A \h, \a, \c, \g, r4, r1
+	ROUND_A \h, \a, \c, \g, r3, r4, r1
 .endm
 
 .macro SIX_ROUNDS
@@ -221,14 +256,14 @@ hbs_compress_end_\@:
 .macro ROUNDS first
 	.if \first == 8
 	ADDRESS r5, hbs_sha256_k + 28
-	add sp, #32
+	add.w sp, sp, #32
 	.else
 	ADDRESS r5, hbs_sha256_k - 4
 	.endif
 	CFA_IN_ROUNDS 4, 0
 	.if \first == 6
 	eor r4, V3, V4
-	b .Lround_6_\@
+	b.w .Lround_6_\@
 	.else
 	eor r4, V1, V2
 	.endif
@@ -239,6 +274,6 @@ hbs_compress_begin_\@:
 	cmp r3, #.Llast_k_floor
 	blo hbs_compress_begin_\@
 hbs_compress_end_\@:
-	sub sp, #4 * 64
+	sub.w sp, sp, #4 * 64
 	.cfi_def_cfa sp, .Lcfa
 .endm

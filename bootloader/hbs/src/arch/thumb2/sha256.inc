@@ -12,30 +12,28 @@
 /* void hbs_sha256_blocks(uint32_t state[8], const uint8_t *blocks, size_t count) */
 ENTER hbs_sha256_blocks, 3, LOCALS
 .Lblock:
+	ldr r1, [sp, #BLOCKS]
 	add r5, sp, #W(0)
 	add r4, sp, #W(16)
 .Lhalf:
 	LOAD_BYTES r1
-	adds r1, #32
 	stm r5!, V
+	adds r1, #32
 	cmp r5, r4
 	bne .Lhalf
-	str r1, [sp, #BLOCKS]
 	ldr V0, [sp, #W(0)]
+	ldr r3, [sp, #STATE]
+	str r1, [sp, #BLOCKS]
 	SCHEDULE 16
 
-	ldr r0, [sp, #STATE]
-	ldm r0, V
+	ldm r3, V
 	ROUNDS 0
-	ldr r5, [sp, #STATE]
-	mov r4, r5
-	COMBINE add
-	stm r5, V
-
-	ldr r1, [sp, #BLOCKS]
-	ldr r2, [sp, #COUNT]
-	subs r2, #1
-	str r2, [sp, #COUNT]
+	ldr r4, [sp, #STATE]
+	ldr r5, [sp, #COUNT]
+	ADD_STATE
+	stmdb r4, V
+	subs r5, #1
+	str r5, [sp, #COUNT]
 	bne .Lblock
 LEAVE hbs_sha256_blocks
 

@@ -41,18 +41,32 @@
 	.endr
 .endm
 
+/* Combine V with the eight words at `offset` in the frame, by `op`. */
+.macro WITH_FRAME op, offset
+	FRAME_WORDS ldr, \offset, r0, r1, r2, r3, r4, r5
+	\op V0, r0
+	\op V1, r1
+	\op V2, r2
+	\op V3, r3
+	\op V4, r4
+	\op V5, r5
+	FRAME_WORDS ldr, (\offset + 24), r0, r1
+	\op V6, r0
+	\op V7, r1
+.endm
+
 /* Write the padding to W[first] to W[15]. Uses r2 and r3. */
 .macro PAD first, length
 	mov r2, #END_BIT
-	movs r3, #0
-	str r2, [sp, #W(\first)]
+	mov r3, #0
+	str.w r2, [sp, #W(\first)]
 	.set .Lword, \first + 1
 	.rept 14 - \first
 	str r3, [sp, #W(.Lword)]
 	.set .Lword, .Lword + 1
 	.endr
 	mov r2, #\length
-	str r2, [sp, #W(15)]
+	str.w r2, [sp, #W(15)]
 .endm
 
 /* From W[0] to W[7] of a padded block in V, to W[16] to W[23]. The last lacks sigma1(W[21]). */
@@ -72,7 +86,7 @@
 	ADD_SIGMA1 V6, V6, V4
 	add V6, V6, #LENGTH
 	ADD_CONSTANT_SIGMA0 V7, END_BIT
-	add V7, V0
+	add.w V7, V7, V0
 .endm
 
 /*
@@ -80,8 +94,7 @@
  * constants `first`, six zeros and `last`. That takes most terms out of the next eight words.
  */
 .macro SPARSE_SCHEDULE t, first, last
-	add r5, sp, #W(\t)
-	stm r5!, V
+	STORE_V W(\t)
 	ADD_SIGMA1 r3, V1, V6
 	.if \first
 	add r3, r3, #\first
@@ -98,24 +111,24 @@
 	ADD_CONSTANT_SIGMA0 V6, \last
 	add V7, V7, #\last
 	.endif
-	stm r5, {r3, V1-V6}
+	FRAME_WORDS str, W(\t + 8), r3, V1, V2, V3, V4, V5, V6
 	SCHEDULE (\t + 16)
 .endm
 
 /* MIDSTATE = the first block of F (`domain` 0) or H (1), with the key from PRF. */
 .macro KEY_BLOCK domain
-	movs r1, #0
+	mov r1, #0
 	bl prf
+	ADDRESS r2, after_prefix
 	SPARSE_SCHEDULE 8, 0, \domain
-	ADDRESS r0, after_prefix
-	ldm r0, V
+	ldm r2, V
 	.if \domain
-	adds V0, #\domain
+	add V0, V0, #\domain
 	add V4, V4, #\domain
 	.endif
 	ROUNDS 8
 	ADDRESS r4, hbs_sha256_iv
-	COMBINE add
+	ADD_STATE
 	STORE_V MIDSTATE
 .endm
 
@@ -123,16 +136,14 @@
 .macro FINISH_BLOCK
 	LOAD_V MIDSTATE
 	ROUNDS 0
-	add r4, sp, #MIDSTATE
-	COMBINE add
+	WITH_FRAME add, MIDSTATE
 .endm
 
 /* Apply mask number `mask` to the eight words at `offset`. */
 .macro MASK offset, mask
-	movs r1, #\mask
+	mov r1, #\mask
 	bl prf
-	add r4, sp, #\offset
-	COMBINE eor
+	WITH_FRAME eor, \offset
 	STORE_V \offset
 .endm
 
@@ -143,7 +154,7 @@ ENTER \name, 4, FRAME
 
 /* Write V to OUT, and return. */
 .macro LEAVE_XMSS name
-	ldr r0, [sp, #OUT]
+	ldr.w r0, [sp, #OUT]
 	STORE_BYTES r0
 LEAVE \name
 .endm
@@ -174,7 +185,7 @@ SUBROUTINE prepare_prf
 	STORE_V W(0)
 	PADDED_WORDS
 	STORE_V PRF_WORDS
-	ldr r0, [sp, #SEEDED]
+	ldr.w r0, [sp, #SEEDED]
 	ldm r0, V
 	FIRST_ROUNDS
 	STORE_V PRF_ROUNDS
@@ -182,28 +193,28 @@ END_SUBROUTINE prepare_prf
 
 /* V = PRF of the address that ends with POSITION and r1, which is 0, 1 or 2. */
 SUBROUTINE prf
-	ldr r4, [sp, #POSITION]
-	str r4, [sp, #W(6)]
-	str r1, [sp, #W(7)]
-	PAD 8, LENGTH
 	LOAD_V PRF_WORDS
+	ldr r4, [sp, #POSITION]
+	str r1, [sp, #W(7)]
+	str.w r4, [sp, #W(6)]
+	PAD 8, LENGTH
 	ADD_SIGMA0 V5, V5, r4
 	add V6, r4
+	add V7, r1
 	add V6, V6, r1, lsl #32 - 7 /* for so small an r1, these two are sigma0(r1) */
 	add V6, V6, r1, lsl #32 - 18
-	add V7, r1
 	ADD_SIGMA1 V7, V7, V5
 	SPARSE_SCHEDULE 16, END_BIT, LENGTH
 	LOAD_V PRF_ROUNDS
 	ROUNDS 6
-	ldr r4, [sp, #SEEDED]
-	COMBINE add
+	ldr.w r4, [sp, #SEEDED]
+	ADD_STATE
 END_SUBROUTINE prf
 
 /* V = MIDSTATE after the sixteen words in W. */
 SUBROUTINE any_block
 	LOAD_V W(8)
-	ldr V0, [sp, #W(0)]
+	ldr.w V0, [sp, #W(0)]
 	SCHEDULE 16
 	FINISH_BLOCK
 END_SUBROUTINE any_block
@@ -234,7 +245,7 @@ ENTER_XMSS hbs_xmss_parent_n32
 	LOAD_BYTES r0
 	STORE_V LEFT
 	MASK LEFT, 1
-	ldr r0, [sp, #RIGHT_BYTES]
+	ldr.w r0, [sp, #RIGHT_BYTES]
 	LOAD_BYTES r0
 	STORE_V RIGHT
 	MASK RIGHT, 2
