@@ -12,9 +12,11 @@ from .errors import SignToolError, VerificationError
 if TYPE_CHECKING:
     from .image.checking import VerifiedImage
     from .image.options import ImageOptions
+    from .keys.release import Release
     from .keys.result import SignResult
     from .ledger.auditing import Finding, LoggedSignature, LogSummary
     from .ledger.log import LogLine
+    from .ledger.policy import Policy
     from .ledger.status import KeyStatus
     from .ledger.transfer import Transfer
     from .operations.audit import AuditFailedError, AuditReport, KeySummary, audit_releases
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
         write_key_table,
     )
     from .operations.planning import Plan, PlannedType, plan_key
+    from .operations.policy import PolicyReport, key_policy, set_policy
     from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
     from .operations.revoking import Revocation, find_leaves
     from .operations.signing import (
@@ -151,6 +154,9 @@ _MODULES = {
         "write_trust_config",
     ),
     "planning.candidates": ("Point",),
+    "operations.policy": ("PolicyReport", "key_policy", "set_policy"),
+    "ledger.policy": ("Policy",),
+    "keys.release": ("Release",),
     "schemes": ("Tuning",),
     "signers.signer": ("Signer",),
 }
@@ -180,6 +186,9 @@ __all__ = [
     "Plan",
     "PlannedType",
     "Point",
+    "Policy",
+    "PolicyReport",
+    "Release",
     "Revocation",
     "SignResult",
     "SignToolError",
@@ -207,6 +216,7 @@ __all__ = [
     "import_key",
     "inspect_image",
     "key_info",
+    "key_policy",
     "key_status",
     "merge_export",
     "move_key",
@@ -216,6 +226,7 @@ __all__ = [
     "recover_key",
     "remaining_signatures",
     "retire_key",
+    "set_policy",
     "show_trust",
     "sign",
     "sign_file",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -31,6 +31,7 @@ __all__ = [
     "new_passphrase",
     "note",
     "one_key_option",
+    "pairs",
     "passphrase_option",
     "passphrase_source",
     "passphrases",
@@ -145,6 +146,17 @@ def print_fields(fields: dict[str, object]) -> None:
     width = max(map(len, shown))
     for label, value in shown.items():
         click.echo(f"{label:<{width}} {value.hex() if isinstance(value, bytes) else value}")
+
+
+def pairs(fields: Mapping[str, object]) -> str:
+    """One line of `name=value`, without what is None or empty, and safe to print."""
+    values = {
+        name: ",".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in fields.items()
+        if value not in (None, [])
+    }
+    line = " ".join(f"{name}={value}" for name, value in values.items())
+    return "".join(character if character.isprintable() else "?" for character in line)
 
 
 def typed(name: str) -> bool:

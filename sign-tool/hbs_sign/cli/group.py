@@ -35,6 +35,7 @@ _COMMANDS = {
     "keyinfo": ("keys", "keyinfo"),
     "keytable": ("keytable", "keytable"),
     "plan": ("plan", "plan"),
+    "policy": ("policy", "policy"),
     "sign": ("sign", "sign"),
     "sign-file": ("detached", "sign_file"),
     "trust": ("trust", "trust"),

@@ -53,6 +53,7 @@ def _print(facts: ImageFacts) -> None:
     common.print_fields(
         {
             "Version": facts.version,
+            "Security counter": facts.security_counter,
             "Size": f"{facts.size} bytes" + ", flagged as encrypted" * facts.encrypted,
             "Digest": facts.digest,
             "Scheme": " or ".join(facts.possible_types),

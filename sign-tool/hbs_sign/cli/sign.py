@@ -80,6 +80,16 @@ _IMAGE = "-v 1.2.0 -H 0x200 -S 0x60000 --align 8"
 @role_option
 @image_number_option
 @click.option("--product", metavar="NAME", help="Only devices of this product accept the image.")
+@click.option(
+    "--image-name",
+    metavar="NAME",
+    help="Tells a release's several images apart, in the log and for the key's policy.",
+)
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Make every check, the policy's too, but take no leaf and write nothing.",
+)
 @common.scheme_option
 @click.argument("infile", type=common.INPUT)
 @click.argument("outfile", type=common.OUTPUT)
@@ -105,6 +115,7 @@ def sign(infile: Path, outfile: Path, **given: Any) -> None:
             vector_to_sign=given["vector_to_sign"],
             sig_out=sig_out,
             scheme=given["scheme"],
+            dry_run=given["dry_run"],
             **signing.key_use(given, keys, progress),
         )
     _print(report, given["as_json"], common.is_standard_output(outfile, sig_out))
@@ -115,6 +126,14 @@ def _print(report: ImageReport, as_json: bool, to_stderr: bool) -> None:
     click.echo(report.remarks, nl=False, err=as_json or to_stderr)
     if report.result:
         signing.report(report.result, report.output, as_json, to_stderr)
+    elif release := report.rehearsed:
+        facts = {**vars(release), "key_hash": report.key_hash, "warnings": report.warnings}
+        if as_json:
+            common.print_json({"output": report.output, "dry_run": True, **facts}, to_stderr)
+        else:
+            shown = common.pairs({**release.to_json(), "firmware": None})
+            click.echo(f"Would sign {report.output}: {shown}", err=to_stderr)
+            click.echo("No leaf was taken, and nothing was written.", err=to_stderr)
     elif as_json:
         exported = {"key_hash": report.key_hash, "digest": report.digest} if report.digest else {}
         common.print_json({"output": report.output, **exported}, to_stderr)

@@ -17,6 +17,7 @@ from .common import (
     examples,
     json_option,
     key_option,
+    pairs,
     passphrase_option,
     passphrase_source,
     print_fields,
@@ -106,6 +107,9 @@ def _describe(line: LogLine) -> str:
         "leaves": Leaves.from_json(details.get("leaves", [])) or None,
         "digest": line.digest,
         "version": details.get("version"),
+        "security-counter": details.get("security_counter"),
+        "role": details.get("role"),
+        "image": details.get("image_name"),
         "tune": tuning.get("bits"),
         "tune-time": tuning.get("seconds"),
         "tune-steps": tuning.get("target_steps"),
@@ -122,11 +126,14 @@ def _describe(line: LogLine) -> str:
         "reason",
     ):
         fields[name] = details.get(name)
+    if line.outcome == "policy":
+        fields |= details["policy"] or {"policy": "none"}
+        fields["restart"] = details["restart"] or None
     return _line(f"{line.time}  {line.user}@{line.host}  {line.outcome:<9}", fields)
 
 
 def _line(start: str, fields: Mapping[str, object]) -> str:
-    shown = " ".join(f"{name}={value}" for name, value in fields.items() if value is not None)
+    shown = pairs(fields)
     return "".join(
         character if character.isprintable() else "?" for character in f"{start} {shown}"
     )

@@ -74,13 +74,16 @@ class Image:
     def size(self) -> int:
         return len(self.hashed) + self.tlv_area_size
 
-    def protected_value(self, kind: int) -> bytes | None:
-        """The value of the first protected TLV of this type."""
+    @property
+    def protected_tlvs(self) -> tuple[Tlv, ...]:
         start = len(self.hashed) - _HEADER.unpack_from(self.hashed)[3]
         if start == len(self.hashed):
-            return None
-        tlvs, _ = _parse_area(self.hashed, start, _PROTECTED_AREA_MAGIC, "the image")
-        return next((tlv.value for tlv in tlvs if tlv.type == kind), None)
+            return ()
+        return _parse_area(self.hashed, start, _PROTECTED_AREA_MAGIC, "the image")[0]
+
+    def protected_value(self, kind: int) -> bytes | None:
+        """The value of the first protected TLV of this type."""
+        return next((tlv.value for tlv in self.protected_tlvs if tlv.type == kind), None)
 
     @property
     def classical(self) -> str | None:
@@ -132,6 +135,14 @@ def parse_image(data: bytes, name: object = "the image") -> Image:
         end += protected_size
     tlvs, _ = _parse_area(data, end, _AREA_MAGIC, name)
     return Image(data[:end], tlvs, "{}.{}.{}+{}".format(*version), bool(flags & _ENCRYPTED_FLAGS))
+
+
+def parse_hashed(hashed: bytes) -> Image:
+    """An image of which there is only the part that its hash covers."""
+    image = parse_image(hashed + _TLV_HEADER.pack(_AREA_MAGIC, _TLV_HEADER.size))
+    if len(image.hashed) != len(hashed):
+        raise InputError("the image is malformed: it goes on after its protected TLVs")
+    return image
 
 
 def _parse_area(data: bytes, start: int, magic: int, name: object) -> tuple[tuple[Tlv, ...], int]:

@@ -77,6 +77,7 @@ class ImageOptions:
     role: Literal["application", "bootloader"] | None = None
     image_number: int | None = None
     product: str | None = None
+    image_name: str | None = None
 
     def __post_init__(self) -> None:
         for name, value, allowed in self._limits():

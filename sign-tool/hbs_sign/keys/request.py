@@ -24,6 +24,8 @@ class SignRequest:
     #: Who asked a signing server, and who approved.
     caller: str | None = None
     approvers: tuple[str, ...] = ()
+    #: Tells the several images of one release apart, for the log and the policy.
+    image_name: str | None = None
 
     @classmethod
     def for_image(cls, hashed: bytes, version: str) -> SignRequest:

@@ -29,6 +29,7 @@ from .exports import Export, ExportFile, entry_line, summarize
 from .history import carried
 from .openkey import OpenKey
 from .records import Entry, Event, Pending, Record, Standing, State
+from .releasing import rules_of
 from .transactions import check_log, read_log, require_active
 from .transfer import Transfer
 from .witnesses.witness import witness_path
@@ -205,6 +206,11 @@ def _deliver(opened: OpenKey, order: _Order, record: Record, certain: bool) -> t
 
     used = record.state.used if moving else Leaves()
     export = Export(export_id, order.kind, key, pending.leaves, used, *summarize(lines()))
+    with opened.ledger.reading() as view:
+        rules = rules_of(view, wanted=False)
+    # A channel is another product's or team's, with releases of its own.
+    if rules and rules.policy and order.kind != "channel":
+        export = replace(export, rules=rules)
     pin = {"prefix": pending.prefix} if pending.prefix else {}
     note(Event.SEALED, pin, pending)
     if not _holds(order.output, export_id):

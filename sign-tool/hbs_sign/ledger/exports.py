@@ -24,6 +24,7 @@ from ..support.document import MALFORMED, Fields, Format, canonical, kind_of, va
 from ..support.files import sync_file
 from ..support.inputs import SMALL_FILE_LIMIT
 from ..support.ranges import Leaves
+from .policy import Rules
 from .records import Entry
 
 _FORMAT = Format(EXPORT_KIND, 1, InputError)
@@ -42,6 +43,8 @@ class Export:
     entry_count: int
     entry_hash: str
     seal: str = ""
+    # Only if the key has a policy, since release 0.1.0 refuses an export that has these.
+    rules: Rules | None = None
 
     def sealed(self, log_key: bytes) -> Export:
         body = canonical({**self._fields(), "seal": ""}).encode()
@@ -52,7 +55,8 @@ class Export:
 
     def _fields(self) -> Fields:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "rules"},
+            **({"rules": self.rules.to_json()} if self.rules else {}),
             "key": KEY_FORMAT.wrap(self.key.to_json()),
             "leaves": self.leaves.to_json(),
             "used": self.used.to_json(),
@@ -68,6 +72,7 @@ class _StoredHeader:
     entry_count: int
     entry_hash: str
     seal: str
+    rules: Rules | None = None
 
 
 @dataclass(frozen=True)

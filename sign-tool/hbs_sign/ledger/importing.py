@@ -15,7 +15,9 @@ from .claims import Taking, already_imported, refuse_if_taken, taking
 from .exports import ExportFile
 from .history import append_history
 from .openkey import OpenKey
+from .policy import Rules, combined
 from .records import Entry, Event, Standing, State
+from .releasing import releases_in
 from .transactions import Change
 from .transfer import Transfer
 
@@ -72,6 +74,7 @@ def merge(opened: OpenKey, source: ExportFile, *, allow_unmarked: bool = False) 
                 free=state.free | export.leaves,
                 used=state.used | export.used,
                 standing=Standing.ACTIVE,
+                rules=_merged_rules(state.rules, source),
             )
             change.append(_imported(source), merged)
     return Transfer.of(export.id, export.leaves, merged.free.count, attempt.warnings)
@@ -127,11 +130,27 @@ def start_from(opened: OpenKey, change: Change, attempt: Taking, witness: str) -
     export = source.export
     check_start(change, attempt, old)
     claim = attempt.claim(change, attempt.place())
+    # A reserve knows only the releases before it was split off. The witness may know later ones.
+    seen = [each.state.rules for each in reversed(change.witness.ledgers.values())]
+    rules = _with_log(combined([*seen, old and old.rules, export.rules]), source)
     state = opened.new_state(claim.new_ledger, export.leaves, witness)
     used = export.used | old.used if old else export.used
-    change.start(_imported(source), replace(state, used=used))
+    change.start(_imported(source), replace(state, used=used, rules=rules))
     if export.entry_count:
         append_history(change, source.entries())
+
+
+def _merged_rules(own: Rules | None, source: ExportFile) -> Rules | None:
+    """A ledger that keeps rules keeps its policy, even if that is none."""
+    theirs = source.export.rules
+    return _with_log(own.after(theirs.latest if theirs else ()) if own else theirs, source)
+
+
+def _with_log(rules: Rules | None, source: ExportFile) -> Rules | None:
+    """An export without a policy tells of its releases only in its log."""
+    if rules is None or source.export.rules:
+        return rules
+    return rules.after(releases_in(source.entries()))
 
 
 def _refuse_overlap(source: ExportFile, view: Change) -> None:

@@ -11,7 +11,7 @@ from ..keys.keyfile import is_key_file, read_key
 from ..schemes import PublicKey
 from ..support.arguments import StrPath
 from ..support.document import Fields
-from .records import Event, Record
+from .records import POLICY_SUBJECT, Event, Record
 from .scanning import Scan
 from .stores.store import Access, Store, open_store
 from .stores.table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError
@@ -40,6 +40,9 @@ def lines(records: Iterable[Record]) -> list[LogLine]:
     shown: dict[object, LogLine] = {}
     for record in records:
         entry = record.entry
+        if entry.subject == POLICY_SUBJECT:
+            who = (entry.time, entry.user, entry.host)
+            shown[record.number] = LogLine(record.number, *who, "policy", None, None, entry.details)
         if entry.event in _BOOKKEEPING:
             continue
         # A leaf that two ledgers both used keeps both its lines.

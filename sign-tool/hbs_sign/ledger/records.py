@@ -12,6 +12,10 @@ from ..support.document import Fields, canonical, validated
 from ..support.ranges import Leaves
 from ..support.wording import option
 from . import host
+from .policy import Rules
+
+#: The subject of a SEALED entry that changes the policy. Release 0.1.0 reads no new event.
+POLICY_SUBJECT = "policy"
 
 
 class Event(str, Enum):
@@ -88,6 +92,8 @@ class State:
     keeper: Keeper | None = None
     # What identifies the base backup that the server was last started from; empty if none.
     backup: str | None = None
+    # Only a release key and a key with a policy keep these.
+    rules: Rules | None = None
 
     @classmethod
     def new(
@@ -112,7 +118,8 @@ class State:
 
     def to_json(self) -> Fields:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "rules"},
+            **({"rules": self.rules.to_json()} if self.rules else {}),
             "pending": {
                 name: {**vars(each), "leaves": each.leaves.to_json()}
                 for name, each in self.pending.items()

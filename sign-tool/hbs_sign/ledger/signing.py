@@ -29,6 +29,7 @@ from ..support.trust_label import HEADING, list_details
 from ..support.wording import option
 from .openkey import OpenKey
 from .records import Entry, Event, State
+from .releasing import Gate
 from .resuming import signature_by, unfinished_leaf
 from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
 from .status import low_warnings
@@ -48,6 +49,7 @@ class _Request:
     progress: Progress | None
     #: Who asked a signing server, and who approved. Empty for any other request.
     people: Fields
+    gate: Gate
 
     def details(self) -> Fields:
         """What the log keeps. A message as short as an image's hash is kept whole."""
@@ -59,6 +61,7 @@ class _Request:
             "tuning": self.tuning.limits,
             **list_details(start),
             **self.people,
+            **(self.gate.release.details() if self.gate.release else {}),
         }
 
 
@@ -71,6 +74,7 @@ def sign(
     release: bool = False,
     progress: Progress | None = None,
     people: Fields | None = None,
+    gate: Gate | None = None,
 ) -> SignResult:
     """Sign `message`, or return its stored signature unless `tuning` asks for more.
 
@@ -78,8 +82,18 @@ def sign(
     Any number of threads and processes may sign with one key at once.
     """
     tuning.check(opened.key.public.type)
-    request = _Request(message, message.sha256(), tuning, version, release, progress, people or {})
+    gate = replace(gate or Gate(message), warns=opened.key.release)
+    digest = message.sha256()
+    request = _Request(message, digest, tuning, version, release, progress, people or {}, gate)
     return _Steps(opened).run(request)
+
+
+def rehearse(opened: OpenKey, gate: Gate, tuning: Tuning, *, release: bool) -> list[str]:
+    """Raise what sign() would before it takes a leaf, or return its warnings. Changes nothing."""
+    tuning.check(opened.key.public.type)
+    gate = replace(gate, warns=opened.key.release)
+    request = _Request(gate.message, gate.message.sha256(), tuning, None, release, None, {}, gate)
+    return _Steps(opened).rehearse(request)
 
 
 def upcoming_leaf(opened: OpenKey, message: Message, tuning: Tuning) -> int | None:
@@ -110,12 +124,33 @@ class _Steps:
                 require_active(state)
                 stored = stored_signature(view.table, request.digest, request.tuning)
                 begun = _unfinished_leaf(view, request)
+                if stored is None and begun is None:
+                    request.gate.admit(view, request.digest)
             if stored is None:
                 try:
                     return self._sign_anew(request, state, begun)
                 except _SignedMeanwhileError as found:
                     stored, state = found.signature, found.state
         return self._result(request, self._verified(request, stored), state, reused=True)
+
+    def rehearse(self, request: _Request) -> list[str]:
+        stateful, warnings = self.public.type.stateful, []
+        try:
+            with self._ledger.reading() as view:
+                require_active(view.state)
+                if stored_signature(view.table, request.digest, request.tuning):
+                    return []
+                warnings = request.gate.admit(view, request.digest)[1]
+                if stateful:
+                    _next_leaf(view.state)
+                    warnings += low_warnings(view.state)
+        except StateError as error:
+            if stateful or request.gate.policy:
+                raise
+            warnings = [f"no policy was checked, and the signature would not be logged: {error}"]
+        self._require_release(request)
+        self._opened.private_key()
+        return warnings
 
     def _sign_anew(self, request: _Request, state: State, begun: int | None) -> SignResult:
         # Whatever can fail or take long comes first, where it costs no leaf.
@@ -129,7 +164,7 @@ class _Steps:
         with self._turn("tree"):
             private.prepare(expected, request.progress)
 
-        leaf = self._reserve(request, details)
+        leaf, warnings = self._reserve(request, details)
         try:
             entry, signature = self._compute(private, leaf, request, details)
             with self._ledger.changing(self._opened.log_key) as change:
@@ -146,10 +181,14 @@ class _Steps:
         except BaseException as error:
             self._log_failure(leaf, request.digest, error)
             raise
-        return self._result(request, signature, change.state, reused=False)
+        result = self._result(request, signature, change.state, reused=False)
+        return replace(result, warnings=(*warnings, *result.warnings))
 
-    def _reserve(self, request: _Request, details: Fields) -> int:
-        """Take the lowest free leaf. When this returns, the ledger and its witnesses know it."""
+    def _reserve(self, request: _Request, details: Fields) -> tuple[int, list[str]]:
+        """Take the lowest free leaf, if the policy allows, and give any warnings with it.
+
+        When this returns, the ledger and its witnesses know of the leaf and of the release.
+        """
         with self._ledger.changing(self._opened.log_key) as change:
             state = change.state
             require_active(state)
@@ -157,14 +196,15 @@ class _Steps:
                 if stored := stored_signature(change.table, request.digest, request.tuning):
                     raise _SignedMeanwhileError(stored, state)
                 if (begun := _unfinished_leaf(change, request)) is not None:
-                    return begun
+                    return begun, []  # it was admitted when its leaf was taken
+            state, warnings = request.gate.admit(change, request.digest)
             leaf = _next_leaf(state)
             taken = Leaves.span(leaf)
             change.append(
                 Entry.now(Event.RESERVED, details, leaf, request.digest.hex()),
                 replace(state, free=state.free - taken, used=state.used | taken),
             )
-        return leaf
+        return leaf, warnings
 
     def _compute(
         self, private: PrivateKey, leaf: int | None, request: _Request, details: Fields
@@ -207,6 +247,7 @@ class _Steps:
         with contextlib.suppress(StateError), self._ledger.reading() as view:
             require_active(view.state)
             stored = stored_signature(view.table, request.digest, request.tuning)
+            request.gate.admit(view, request.digest)
         if stored:
             return self._result(request, self._verified(request, stored), None, reused=True)
         self._require_release(request)
@@ -216,12 +257,15 @@ class _Steps:
         result = self._result(request, signature, None, reused=False)
         try:
             with self._ledger.starting(self._opened.log_key) as change:
-                change.append(
-                    entry, None if change.head else State.new(os.urandom(16).hex(), Leaves())
-                )
+                # No leaf is at stake, so here the policy may still withhold the signature.
+                new = None if change.head else State.new(os.urandom(16).hex(), Leaves())
+                state, warnings = request.gate.admit(change, request.digest, new)
+                change.append(entry, state)
         except StateError as error:
-            return replace(result, warnings=(f"the signature was not logged: {error}",))
-        return result
+            if request.gate.policy:
+                raise
+            warnings = [f"the signature was not logged: {error}"]
+        return replace(result, warnings=(*result.warnings, *warnings))
 
     def _require_release(self, request: _Request) -> None:
         if self._opened.key.release and not request.release:

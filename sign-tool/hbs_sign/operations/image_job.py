@@ -17,10 +17,11 @@ from ..image.firmware import Firmware, read_firmware
 from ..image.options import ImageOptions
 from ..image.vector_table import misplaced_vector_table
 from ..keys.anykey import require_private
+from ..keys.release import Release
 from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import PublicKey, verifier
-from ..signers.signer import Signer, blank_signature
+from ..signers.signer import Signer, blank_signature, gate_of
 from ..support.files import write_atomically
 from ..support.key_material import holds_private_key
 from ..support.message import Message
@@ -42,6 +43,8 @@ class ImageReport:
     #: What imgtool printed, if it made the whole image.
     remarks: str = ""
     warnings: tuple[str, ...] = ()
+    #: After a dry run, which writes nothing: the release that would be signed.
+    rehearsed: Release | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ class ImageJob:
     def _inputs(self) -> list[Path]:
         return [*key_paths(*self.protected), *self.carried.files]
 
-    def sign(self, signer: Signer, output: Path, sig_out: Path | None = None) -> SignResult:
+    def _prepare(
+        self, signer: Signer, output: Path, sig_out: Path | None
+    ) -> tuple[Draft, SignRequest]:
         public = signer.public
         if self.companions.signing and self.companions.signature is None:
             require_private(self.companions.signing)
@@ -76,8 +81,24 @@ class ImageJob:
             check_output(sig_out, [*protected, self.source, output])
         if self.carried.lists:
             self.carried.check_leaf(public, signer.next_leaf(message))
+        hashed, name = draft.plain_hashed(), self.options.image_name
+        return draft, SignRequest(message, hashed, draft.version, image_name=name)
 
-        result = signer.serve(SignRequest(message, draft.plain_hashed(), draft.version))
+    def rehearse(self, signer: Signer, output: Path, sig_out: Path | None) -> ImageReport:
+        draft, request = self._prepare(signer, output, sig_out)
+        return ImageReport(
+            output=output,
+            key_hash=signer.public.hash,
+            digest=draft.digest,
+            warnings=signer.rehearse(request),
+            rehearsed=gate_of(request, None).release,
+        )
+
+    def sign(self, signer: Signer, output: Path, sig_out: Path | None = None) -> SignResult:
+        public = signer.public
+        draft, request = self._prepare(signer, output, sig_out)
+
+        result = signer.serve(request)
 
         self.carried.check_leaf(public, result.leaf)  # not every signer can tell beforehand
         image = draft.with_signature(result.signature, result.counter)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError, UsageError, VerificationError
 from ..image import SignedImage, checking, layout, read_signed
 from ..image.firmware import read_image
+from ..image.release import security_counter
 from ..keys.anykey import load_public
 from ..keys.detached import frame_of
 from ..planning import DEFAULT_BOARD, PROFILES, Target, verify_cost
@@ -46,6 +47,8 @@ class ImageFacts:
     cycles: int
     signature_milliseconds: float
     image_milliseconds: float
+    #: The counter against downgrades. `counter` is the one for tuning.
+    security_counter: int | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,7 @@ def _examine(image: SignedImage, public: PublicKey | None, target: Target) -> Im
     cost = verify_cost(key_type, key_type.expected_steps(bits) if steps is None else steps, target)
     return ImageFacts(
         version=image.version,
+        security_counter=security_counter(image),
         size=image.size,
         digest=image.digest,
         encrypted=image.encrypted,

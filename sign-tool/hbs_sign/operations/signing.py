@@ -51,6 +51,7 @@ def sign(
     state: StrPath | None = None,
     progress: Progress | None = None,
     protect: Sequence[StrPath] = (),
+    dry_run: bool = False,
 ) -> ImageReport:
     """All that the command `sign` does, with a hash-based key, a classical one, both or none."""
     if vector_to_sign not in (None, "digest", "payload"):
@@ -69,17 +70,21 @@ def sign(
             (_tuning_option(tuning), tuned),
             (option("--max-size"), options.max_size is not None),
             (option("--signer-command"), signer_command),
+            (option("--dry-run"), dry_run),
         ):
             if is_given:
                 raise UsageError(f"{name} needs a hash-based key")
         report = job.sign_classically(output, sig_out, vector_to_sign)
     elif vector_to_sign:
-        if sig_out:
+        if sig_out or dry_run:
+            idle = option("--sig-out") if sig_out else option("--dry-run")
             raise UsageError(
-                f"{option('--sig-out')} cannot be used with {option('--vector-to-sign')}, "
-                "which signs nothing"
+                f"{idle} cannot be used with {option('--vector-to-sign')}, which signs nothing"
             )
         report = job.export(key.public, use.tuning.enabled, vector_to_sign, output)
+    elif dry_run:
+        signer = _choose_signer(key, parties, signer_command, optional_path(signer_cache), use)
+        report = job.rehearse(signer, output, sig_out)
     else:
         signer = _choose_signer(key, parties, signer_command, optional_path(signer_cache), use)
         result = job.sign(signer, output, sig_out)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..keys import detached
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import PublicKey, Signature
 from ..support.inputs import read_limited
@@ -23,6 +24,9 @@ class FixedSigner(BuiltInSigner):
 
     def next_leaf(self, message: Message) -> int | None:
         return self.blank(message).leaf
+
+    def rehearse(self, request: SignRequest) -> tuple[str, ...]:
+        return ()
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         return SignResult.of(self.public, message, self.blank(message))

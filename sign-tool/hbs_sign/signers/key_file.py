@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..errors import UsageError
 from ..keys.anykey import HashBasedKey, require_private
 from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..ledger import signing
 from ..ledger.openkey import OpenKey
+from ..ledger.policy import Policy
 from ..schemes import Progress, Tuning
 from ..support.arguments import Passphrases, StrPath, asker_for
 from ..support.message import Message
-from .signer import BuiltInSigner, Signer
+from .signer import BuiltInSigner, Signer, gate_of
 from .stateless import StatelessSigner
 
 
@@ -30,6 +32,8 @@ class KeyUse:
     progress: Progress | None = None
     #: For a server: unlock the key at once, and keep it open for any number of threads.
     keep_open: bool = False
+    #: For a server: a policy that holds besides the one in the ledger.
+    policy: Policy | None = None
 
 
 class KeyFileSigner(BuiltInSigner):
@@ -65,9 +69,15 @@ class KeyFileSigner(BuiltInSigner):
                 request.tuning or self._tuning,
                 version=request.version,
                 people=request.people,
+                gate=gate_of(request, use.policy),
                 release=use.release,
                 progress=use.progress,
             )
+
+    def rehearse(self, request: SignRequest) -> tuple[str, ...]:
+        gate, tuning = gate_of(request, self._use.policy), request.tuning or self._tuning
+        with self._open() as key:
+            return tuple(signing.rehearse(key, gate, tuning, release=self._use.release))
 
     def _open(self) -> contextlib.AbstractContextManager[OpenKey]:
         return contextlib.nullcontext(self._kept) if self._kept else self._open_anew()
@@ -81,5 +91,7 @@ def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
     """The signer that the form of a private key calls for."""
     require_private(key)
     if key.secret is not None:
+        if use.policy:
+            raise UsageError(f"{key.path} is another tool's key, with no ledger for a policy")
         return StatelessSigner(key, use.progress)
     return KeyFileSigner(key, use)

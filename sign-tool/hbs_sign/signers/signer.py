@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import KeyFileError, SignerError, VerificationError
+from ..errors import InputError, KeyFileError, SignerError, VerificationError
+from ..image.release import release_of
 from ..keys import detached
 from ..keys.pubkey import decode_public, encode_public
 from ..keys.request import SignRequest
 from ..keys.result import SignResult
+from ..ledger.policy import Policy
+from ..ledger.releasing import Gate
 from ..schemes import PublicKey, Signature
 from ..schemes.tuning import COUNTER_SIZE
 from ..support.message import Message
@@ -53,6 +56,10 @@ class Signer(ABC):
         """The leaf that would sign `message` now, if that can be told at no cost."""
         return None
 
+    def rehearse(self, request: SignRequest) -> tuple[str, ...]:
+        """Raise what serve() would before it signs, or give its warnings, at no cost."""
+        return ("the signer was not asked, so nothing shows that it would sign",)
+
     def serve(self, request: SignRequest) -> SignResult:
         """What the operations call. A signer that needs more than the message overrides it."""
         return self.issue(request.message, request.version)
@@ -83,6 +90,14 @@ class BuiltInSigner(Signer):
 
     @abstractmethod
     def issue(self, message: Message, version: str | None = None) -> SignResult: ...
+
+
+def gate_of(request: SignRequest, policy: Policy | None) -> Gate:
+    """What a release policy judges of a request."""
+    release = None if request.hashed is None else release_of(request.hashed, request.image_name)
+    if release and Message(bytes.fromhex(release.digest)) != request.message:
+        raise InputError("the message to sign is not the hash of its image")
+    return Gate(request.message, release, policy)
 
 
 def blank_signature(public: PublicKey, tuned: bool) -> Signature:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..keys.anykey import HashBasedKey
+from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import PrivateKey, Progress, Tuning, verifier
 from ..support.message import Message
@@ -22,6 +23,9 @@ class StatelessSigner(BuiltInSigner):
 
     def files(self) -> Sequence[Path]:
         return [self._path]
+
+    def rehearse(self, request: SignRequest) -> tuple[str, ...]:
+        return ()
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         signature = self._private.sign(None, message, Tuning(), self._progress)
