@@ -12,6 +12,7 @@ from .errors import SignToolError, VerificationError
 if TYPE_CHECKING:
     from .image.checking import VerifiedImage
     from .image.options import ImageOptions
+    from .keys.protocol import Approval
     from .keys.release import Release
     from .keys.result import SignResult
     from .ledger.auditing import Finding, LoggedSignature, LogSummary
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     )
     from .operations.planning import Plan, PlannedType, plan_key
     from .operations.policy import PolicyReport, key_policy, set_policy
+    from .operations.remote import approve, list_approvals
     from .operations.reporting import KeyLog, key_status, read_log, remaining_signatures
     from .operations.revoking import Revocation, find_leaves
     from .operations.signing import (
@@ -94,6 +96,7 @@ else:
 _MODULES = {
     "image.checking": ("VerifiedImage",),
     "image.options": ("ImageOptions",),
+    "keys.protocol": ("Approval",),
     "keys.result": ("SignResult",),
     "ledger.log": ("LogLine",),
     "ledger.status": ("KeyStatus",),
@@ -121,6 +124,7 @@ _MODULES = {
         "write_key_table",
     ),
     "operations.planning": ("Plan", "PlannedType", "plan_key"),
+    "operations.remote": ("approve", "list_approvals"),
     "operations.reporting": ("KeyLog", "key_status", "read_log", "remaining_signatures"),
     "operations.signing": (
         "attach_signature",
@@ -163,6 +167,7 @@ _MODULES = {
 
 __version__ = "0.1.0"
 __all__ = [
+    "Approval",
     "AuditFailedError",
     "AuditReport",
     "Extracted",
@@ -201,6 +206,7 @@ __all__ = [
     "VerificationError",
     "VerifiedFile",
     "VerifiedImage",
+    "approve",
     "attach_signature",
     "audit_releases",
     "cancel_import",
@@ -218,6 +224,7 @@ __all__ = [
     "key_info",
     "key_policy",
     "key_status",
+    "list_approvals",
     "merge_export",
     "move_key",
     "open_signer",

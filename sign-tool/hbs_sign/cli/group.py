@@ -23,6 +23,7 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 
 # Each command's module is imported on demand, because start-up is most of an untuned signing.
 _COMMANDS = {
+    "approve": ("serving", "approve"),
     "completion": ("about", "completion"),
     "create": ("sign", "sign"),
     "dumpinfo": ("examine", "dumpinfo"),
@@ -36,6 +37,7 @@ _COMMANDS = {
     "keytable": ("keytable", "keytable"),
     "plan": ("plan", "plan"),
     "policy": ("policy", "policy"),
+    "serve": ("serving", "serve"),
     "sign": ("sign", "sign"),
     "sign-file": ("detached", "sign_file"),
     "trust": ("trust", "trust"),

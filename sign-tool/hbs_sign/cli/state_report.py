@@ -110,6 +110,8 @@ def _describe(line: LogLine) -> str:
         "security-counter": details.get("security_counter"),
         "role": details.get("role"),
         "image": details.get("image_name"),
+        "caller": details.get("caller"),
+        "approvers": ",".join(details.get("approvers", [])) or None,
         "tune": tuning.get("bits"),
         "tune-time": tuning.get("seconds"),
         "tune-steps": tuning.get("target_steps"),

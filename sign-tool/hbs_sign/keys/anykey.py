@@ -86,7 +86,9 @@ def _public_at(
     address: KeyAddress, scheme: str | None, passphrase: AskPassphrase | None
 ) -> PublicKey:
     if address.is_remote:
-        raise KeyFileError(f"{address} is on a signing server, which this sign-tool cannot reach")
+        from .remote import ServerKey  # an optional extra
+
+        return ServerKey(address).describe()[0]
     raise KeyFileError(f"{address} is in a token, which this sign-tool cannot reach")
 
 

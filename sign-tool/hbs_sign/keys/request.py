@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, field
 
 from ..schemes import Tuning
@@ -26,10 +25,8 @@ class SignRequest:
     approvers: tuple[str, ...] = ()
     #: Tells the several images of one release apart, for the log and the policy.
     image_name: str | None = None
-
-    @classmethod
-    def for_image(cls, hashed: bytes, version: str) -> SignRequest:
-        return cls(Message(hashlib.sha256(hashed).digest()), hashed, version)
+    #: Allows this one request to spend a leaf of a release key.
+    release: bool = False
 
     @property
     def people(self) -> Fields:

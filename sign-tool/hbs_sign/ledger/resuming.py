@@ -7,8 +7,6 @@ ledger's lock for a signature by that leaf, and then hands out that one in place
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from ..schemes import Signature, Tuning
 from .records import Event
 from .signatures import signature_of
@@ -24,7 +22,7 @@ def unfinished_leaf(view: Change, digest: bytes, tuning: Tuning) -> int | None:
         if (
             # Only a server's signer looks for a rival's signature before it logs its own.
             entry.details.get("caller")
-            and entry.details["tuning"] == asdict(tuning)
+            and entry.details["tuning"] == tuning.limits
             # A recovery, or another ledger, may have lost the record of a signature that left.
             and (record.state.ledger, record.state.epoch) == (state.ledger, state.epoch)
             and entry.origin is None

@@ -13,8 +13,10 @@ from ..ledger.log import LogLine, open_logs, read_lines
 from ..ledger.openkey import OpenKey
 from ..ledger.status import KeyStatus, read_status
 from ..ledger.stores.store import STATE_VARIABLE
+from ..support.address import is_remote
 from ..support.arguments import StrPath
 from ..support.wording import option
+from .remote import remote_status, server_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class KeyLog:
 
 def key_status(key: StrPath, *, state: StrPath | None = None) -> KeyStatus:
     """How much of a private key is left. It needs no passphrase."""
+    if is_remote(key):
+        return remote_status(key, state)
     with OpenKey(key, state=state) as opened:
         return read_status(opened)
 
@@ -50,6 +54,8 @@ def read_log(
     """
     if last is not None and last < 1:
         raise UsageError(f"{option('--last')} must be at least 1")
+    if is_remote(key):
+        return server_of(key, state).ask(KeyLog, "/log", {"last": last})
     path, state = Path(key), state or os.environ.get(STATE_VARIABLE)
     with open_logs(path, load_public(path, scheme), [state] if state else []) as stores:
         if not stores:

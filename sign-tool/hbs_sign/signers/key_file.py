@@ -14,7 +14,10 @@ from ..keys.result import SignResult
 from ..ledger import signing
 from ..ledger.openkey import OpenKey
 from ..ledger.policy import Policy
+from ..ledger.stores.store import refuse_state
+from ..ledger.watching import witness_head
 from ..schemes import Progress, Tuning
+from ..support.address import KeyAddress
 from ..support.arguments import Passphrases, StrPath, asker_for
 from ..support.message import Message
 from .signer import BuiltInSigner, Signer, gate_of
@@ -53,9 +56,9 @@ class KeyFileSigner(BuiltInSigner):
         with self._open() as key:
             return key.owned_paths
 
-    def next_leaf(self, message: Message) -> int | None:
+    def next_leaf(self, message: Message, tuning: Tuning | None = None) -> int | None:
         with self._open() as key:
-            return signing.upcoming_leaf(key, message, self._tuning)
+            return signing.upcoming_leaf(key, message, tuning or self._tuning)
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         return self.serve(SignRequest(message, version=version))
@@ -70,14 +73,20 @@ class KeyFileSigner(BuiltInSigner):
                 version=request.version,
                 people=request.people,
                 gate=gate_of(request, use.policy),
-                release=use.release,
+                release=use.release or request.release,
                 progress=use.progress,
             )
 
     def rehearse(self, request: SignRequest) -> tuple[str, ...]:
         gate, tuning = gate_of(request, self._use.policy), request.tuning or self._tuning
+        release = self._use.release or request.release
         with self._open() as key:
-            return tuple(signing.rehearse(key, gate, tuning, release=self._use.release))
+            return tuple(signing.rehearse(key, gate, tuning, release=release))
+
+    def witness(self) -> None:
+        """Check the ledger, and have the witness remember what other signers have added."""
+        with self._open() as key:
+            witness_head(key)
 
     def _open(self) -> contextlib.AbstractContextManager[OpenKey]:
         return contextlib.nullcontext(self._kept) if self._kept else self._open_anew()
@@ -90,6 +99,11 @@ class KeyFileSigner(BuiltInSigner):
 def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
     """The signer that the form of a private key calls for."""
     require_private(key)
+    if isinstance(key.path, KeyAddress) and key.path.is_remote:
+        from .remote import RemoteSigner  # an optional extra
+
+        refuse_state(key.path, use.state)
+        return RemoteSigner(key.path, use.tuning, use.release)
     if key.secret is not None:
         if use.policy:
             raise UsageError(f"{key.path} is another tool's key, with no ledger for a policy")

@@ -31,6 +31,11 @@ class KeyAddress:
 KeyPlace = Path | KeyAddress
 
 
+def is_remote(key: str | os.PathLike[str]) -> bool:
+    place = key_place(key)
+    return isinstance(place, KeyAddress) and place.is_remote
+
+
 def key_place(key: str | os.PathLike[str]) -> KeyPlace:
     """Where a key is. Only text can be an address, so a Path is always a file."""
     if isinstance(key, KeyAddress):

@@ -37,6 +37,11 @@ def command(words: str, function: str) -> str:
     return f"`sign-tool {words}`" if _on_command_line.get() else f"`{function}()`"
 
 
+def printable(text: str) -> str:
+    """Another party's text, unable to start a line or steer a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
 def without_passwords(message: str) -> str:
     """A database URL given in the wrong place would be quoted back, password included."""
     return _URL_PASSWORD.sub(r"\1\2***", message)

@@ -92,6 +92,14 @@ def open_store(key_path: Path, key_id: str, state: str | os.PathLike[str] | None
     return SqliteStore(Path(os.path.realpath(path)), key_id)
 
 
+def refuse_state(remote_key: object, state: str | os.PathLike[str] | None) -> None:
+    """A signing server has its own ledger. One in the environment is meant for other keys."""
+    if state and os.fspath(state) != os.environ.get(STATE_VARIABLE):
+        raise UsageError(
+            f"{option('--state')} does not apply to {remote_key}, which a server keeps"
+        )
+
+
 def _is_connection_string(location: str, *, named_as_path: bool) -> bool:
     if os.path.isfile(location):
         return False  # a ledger may have been made under such a name
