@@ -1,0 +1,32 @@
+# The factory's trust list, for the bootloader and for an application that checks its uploads.
+#
+# SPDX-License-Identifier: Apache-2.0
+
+include_guard(GLOBAL)
+
+# Build the verifier for trust lists, with only the schemes that the factory's list names or reserves.
+# The global property HBS_TLV_SIZE gets the most that a signature of these adds to an image, and
+# HBS_TRUST_SOURCES gets the list's file and then its keys' files.
+function(hbs_trust_list)
+  hbs_find_lists(list "${CONFIG_HBS_TRUST_FILE}")
+  set(folder ${CMAKE_BINARY_DIR}/hbs)
+  hbs_sign_tool(summary trust config "${list}" --out-dir ${folder})
+  string(JSON tlv_size GET "${summary}" tlv_size)
+  set_property(GLOBAL PROPERTY HBS_TLV_SIZE ${tlv_size})
+
+  set(sources "${list}")
+  string(JSON count LENGTH "${summary}" files)
+  math(EXPR last "${count} - 1")
+  foreach(index RANGE ${last})
+    string(JSON file GET "${summary}" files ${index})
+    list(APPEND sources "${file}")
+  endforeach()
+  set_property(GLOBAL PROPERTY HBS_TRUST_SOURCES ${sources})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+
+  target_compile_definitions(hbs PRIVATE HBS_TRUST)
+  foreach(target hbs app)
+    target_include_directories(${target} PRIVATE ${folder})
+    target_compile_definitions(${target} PRIVATE HBS_USER_CONFIG)
+  endforeach()
+endfunction()

@@ -1,0 +1,51 @@
+/*
+ * The back end of MCUboot's hardware downgrade prevention. Each image's counter is a floor in the
+ * store.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+#include <bootutil/fault_injection_hardening.h>
+#include <bootutil/security_cnt.h>
+#include <mcuboot_config/mcuboot_config.h>
+
+#include "trust.h"
+
+fih_ret boot_nv_security_counter_init(void)
+{
+	FIH_RET(FIH_SUCCESS);
+}
+
+fih_ret boot_nv_security_counter_get(uint32_t image_id, fih_int *security_cnt)
+{
+	uint64_t floor = hbs_store_floor(&hbs_mcuboot_trust.store, HBS_FLOOR_IMAGE(image_id));
+
+	/* Without a list the floor is higher than any counter. */
+	*security_cnt = fih_int_encode((int)(uint32_t)floor);
+	FIH_RET(fih_ret_encode_zero_equality(floor > UINT32_MAX));
+}
+
+int32_t boot_nv_security_counter_update(uint32_t image_id, uint32_t img_security_cnt)
+{
+	hbs_result result = hbs_store_raise(&hbs_mcuboot_trust.store, HBS_FLOOR_IMAGE(image_id),
+					    img_security_cnt);
+
+	return result == HBS_OK ? 0 : -1;
+}
+
+/* Unlike a counter in fuses, this one can rise any number of times. */
+fih_ret boot_nv_security_counter_is_update_possible(uint32_t image_id, uint32_t img_security_cnt)
+{
+	FIH_RET(FIH_SUCCESS);
+}
+
+#if defined(MCUBOOT_HW_ROLLBACK_PROT_LOCK)
+#if !defined(CONFIG_BOOT_HBS_LOCK)
+#error "CONFIG_MCUBOOT_HW_DOWNGRADE_PREVENTION_LOCK needs SB_CONFIG_BOOT_HBS_LOCK"
+#endif
+
+/* The whole store is locked before the jump, and another image's counter may rise until then. */
+int32_t boot_nv_security_counter_lock(uint32_t image_id)
+{
+	return 0;
+}
+#endif
