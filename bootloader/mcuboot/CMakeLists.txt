@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 
 include(cmake/keys.cmake)
+include(trust/list.cmake)
 
 # West uses only a runner that the build has listed.
 if(EXISTS ${ZEPHYR_CURRENT_MODULE_DIR}/boards/${BOARD}/platform.repl)
@@ -20,6 +21,7 @@ if(CONFIG_BOOT_HBS)
   include(cmake/bootloader.cmake)
 endif()
 
+add_subdirectory(trust)
 add_subdirectory(updates)
 add_subdirectory(${ZEPHYR_CURRENT_MODULE_DIR}/boards/chips chips)
 

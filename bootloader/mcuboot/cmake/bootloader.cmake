@@ -6,7 +6,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/layout.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/checks.cmake)
 
-hbs_trust_keys("${CONFIG_BOOT_HBS_KEY_FILES}")
+if(CONFIG_BOOT_HBS_TRUST)
+  hbs_trust_list()
+else()
+  hbs_trust_keys("${CONFIG_BOOT_HBS_KEY_FILES}")
+endif()
 zephyr_link_libraries_ifdef(CONFIG_BOOT_HBS_WORD_COPY -Wl,--defsym=memcpy=hbs_mcuboot_copy)
 
 # Every loader calls bootutil_img_validate(). MCUboot's own gets another name, and ours calls it.

@@ -2,7 +2,7 @@
 #
 # SPDX-License-Identifier: Apache-2.0
 
-if(CONFIG_BOOT_HBS_KEY_FILES MATCHES "^[ ,]*$")
+if(CONFIG_BOOT_HBS_KEY_FILES MATCHES "^[ ,]*$" AND NOT CONFIG_BOOT_HBS_TRUST)
   message(FATAL_ERROR "mcuboot-hbs: CONFIG_BOOT_HBS_KEY_FILES names no key, so nothing could boot.")
 endif()
 

@@ -23,7 +23,7 @@ endfunction()
 
 # Put the absolute paths of the comma-separated <files> in the list <output>. A relative path starts
 # at the application's configuration folder or, failing that, at the top of the west workspace.
-function(hbs_find_keys output files)
+function(hbs_find_files output kind files)
   string(CONFIGURE "${files}" files)
   string(REPLACE "," ";" files "${files}")
   set(found)
@@ -37,12 +37,22 @@ function(hbs_find_keys output files)
       cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${WEST_TOPDIR}" OUTPUT_VARIABLE path)
     endif()
     if(NOT EXISTS "${path}")
-      message(FATAL_ERROR "mcuboot-hbs: the key ${file} does not exist. A relative path starts at "
-        "${APPLICATION_CONFIG_DIR} or at the top of the west workspace."
+      message(FATAL_ERROR "mcuboot-hbs: the ${kind} ${file} does not exist. A relative path starts "
+        "at ${APPLICATION_CONFIG_DIR} or at the top of the west workspace."
       )
     endif()
     list(APPEND found "${path}")
   endforeach()
+  set(${output} "${found}" PARENT_SCOPE)
+endfunction()
+
+function(hbs_find_keys output files)
+  hbs_find_files(found key "${files}")
+  set(${output} "${found}" PARENT_SCOPE)
+endfunction()
+
+function(hbs_find_lists output files)
+  hbs_find_files(found "trust list" "${files}")
   set(${output} "${found}" PARENT_SCOPE)
 endfunction()
 

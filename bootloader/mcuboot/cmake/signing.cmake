@@ -33,6 +33,40 @@ function(hbs_signing_limit output)
   endforeach()
 endfunction()
 
+# Put in <output> the recipe's lines for the lists that the image carries and for its number, after
+# making sure that a device with the factory's list would accept <key> for it.
+function(hbs_trust_options output key)
+  set(options)
+  dt_chosen(linked_for PROPERTY "zephyr,code-partition")
+  foreach(slot RANGE 2 15)
+    dt_nodelabel(path NODELABEL slot${slot}_partition)
+    if(CONFIG_HBS_TRUST AND path AND path STREQUAL linked_for)
+      math(EXPR number "${slot} / 2")
+      list(APPEND options --image-number ${number})
+    endif()
+  endforeach()
+  hbs_find_lists(lists "${CONFIG_HBS_SIGN_TRUST_LISTS}")
+  foreach(list IN LISTS lists)
+    list(APPEND options --trust "${list}")
+  endforeach()
+
+  if(CONFIG_HBS_TRUST)
+    hbs_find_lists(factory "${CONFIG_HBS_TRUST_FILE}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${factory} ${lists})
+    execute_process(
+      COMMAND ${PYTHON_EXECUTABLE} ${ZEPHYR_MCUBOOT_HBS_MODULE_DIR}/sign-tool/west/trust_step.py
+        "${factory}" "${key}" ${options}
+      ERROR_VARIABLE fault RESULT_VARIABLE status
+    )
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "mcuboot-hbs: ${fault}")
+    endif()
+  endif()
+  list(TRANSFORM options PREPEND "\n")
+  list(JOIN options "" options)
+  set(${output} "${options}" PARENT_SCOPE)
+endfunction()
+
 # Put in <output> where the image's partition starts in its flash. CONFIG_FLASH_LOAD_OFFSET does not
 # exist for a mapped partition, and dt_reg_addr() gives an address wherever the board has "ranges".
 function(hbs_code_partition_offset output)
@@ -106,7 +140,7 @@ function(hbs_signing_tasks)
   list(JOIN commands "\n" lines)
 
   # Ours come first, so that the application's options prevail.
-  set(ours "")
+  hbs_trust_options(ours "${key}")
   hbs_signing_limit(limit)
   if(limit)
     # That limit has the real trailer in it. imgtool would allow for one of 128 sectors.
@@ -132,10 +166,10 @@ function(hbs_signing_tasks)
   set_property(GLOBAL PROPERTY HBS_SIGNING_SCRIPT_RAN TRUE)
 
   # The signing is a step of the link, so another key at the same path has to cause a link.
-  string(REGEX MATCHALL "\n(-k|--key|--encrypt)\n[^\n]+" classical_keys "${lines}")
-  list(TRANSFORM classical_keys REPLACE "\n.*\n" "")
+  string(REGEX MATCHALL "\n(-k|--key|--encrypt|--trust)\n[^\n]+" files "${lines}")
+  list(TRANSFORM files REPLACE "\n.*\n" "")
   set_property(TARGET ${logical_target_for_zephyr_elf} APPEND PROPERTY
-    LINK_DEPENDS ${key} ${classical_keys} ${recipe}
+    LINK_DEPENDS ${key} ${files} ${recipe}
   )
 endfunction()
 

@@ -15,9 +15,10 @@
 #include <hbs/boot.h>
 #include <hbs/keys.h>
 
-#include "lock.h"
+#include "../trust/trust.h"
 #include "../updates/recorder.h"
 #include "bootutil_priv.h"
+#include "lock.h"
 
 BOOT_LOG_MODULE_DECLARE(mcuboot);
 
@@ -81,7 +82,13 @@ static __attribute__((noinline)) fih_ret judge(const struct hbs_candidate *candi
 	FIH_DECLARE(fih_rc, FIH_FAILURE);
 
 	/* MCUboot starts the first image, and that one starts any others. */
+#if defined(CONFIG_BOOT_HBS_TRUST)
+	result = hbs_trust_boot_check(&hbs_mcuboot_trust, HBS_ROLE_IMAGE(image), candidate,
+				      image == 0 ? &permit : NULL);
+	hbs_mcuboot_log_ignored_list();
+#else
 	result = hbs_boot_check(hbs_keys, hbs_key_count, candidate, image == 0 ? &permit : NULL);
+#endif
 
 	/* Success is computed from the result, so skipping the test below does not produce it. */
 	FIH_SET(fih_rc, (FIH_SUCCESS ^ (int)(result ^ HBS_OK)));

@@ -4,11 +4,14 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
+#include <bootutil/bootutil_log.h>
 #include <bootutil/fault_injection_hardening.h>
 #include <bootutil/security_cnt.h>
 #include <mcuboot_config/mcuboot_config.h>
 
 #include "trust.h"
+
+BOOT_LOG_MODULE_DECLARE(mcuboot);
 
 fih_ret boot_nv_security_counter_init(void)
 {
@@ -29,7 +32,11 @@ int32_t boot_nv_security_counter_update(uint32_t image_id, uint32_t img_security
 	hbs_result result = hbs_store_raise(&hbs_mcuboot_trust.store, HBS_FLOOR_IMAGE(image_id),
 					    img_security_cnt);
 
-	return result == HBS_OK ? 0 : -1;
+	/* After an error MCUboot would boot nothing, and for good if the store stays unwritable. */
+	if (result != HBS_OK) {
+		BOOT_LOG_ERR("The security counter stays as it was: %s", hbs_result_text(result));
+	}
+	return 0;
 }
 
 /* Unlike a counter in fuses, this one can rise any number of times. */

@@ -16,6 +16,16 @@ BUILD_ASSERT(MCUBOOT_IMAGE_NUMBER <= HBS_MAX_IMAGES, "a trust list knows no more
 
 void os_heap_init(void);
 
+void hbs_mcuboot_log_ignored_list(void)
+{
+	hbs_result result = hbs_mcuboot_trust.list_result;
+
+	/* Every image goes on carrying a list that was stored long ago. */
+	if (result != HBS_OK && result != HBS_ERROR_SERIAL) {
+		BOOT_LOG_WRN("The image's trust list was ignored: %s", hbs_result_text(result));
+	}
+}
+
 static void settle(void)
 {
 	struct hbs_installed installed[MCUBOOT_IMAGE_NUMBER + 1];

@@ -23,6 +23,9 @@ HBS_MUST_CHECK hbs_result hbs_mcuboot_open_store(void);
  */
 bool hbs_mcuboot_installed(unsigned int choice, struct hbs_installed *installed);
 
+/* If the last image carried a newer list that was not followed, say why. */
+void hbs_mcuboot_log_ignored_list(void);
+
 /* A first stage defines this: whether it will never go back from this MCUboot to another. */
 bool hbs_first_stage_confirmed(void);
 

@@ -38,19 +38,23 @@ if(CONFIG_HBS_LAST_REFUSAL OR CONFIG_HBS_CHECK_UPLOAD)
 endif()
 
 if(CONFIG_HBS_CHECK_UPLOAD)
-  if(CONFIG_HBS_CHECK_UPLOAD_KEY_FILES MATCHES "^[ ,]*$")
+  if(CONFIG_HBS_TRUST)
+    hbs_trust_list()
+    zephyr_library_sources(../trust/upload.c)
+  elseif(CONFIG_HBS_CHECK_UPLOAD_KEY_FILES MATCHES "^[ ,]*$")
     message(FATAL_ERROR "mcuboot-hbs: CONFIG_HBS_CHECK_UPLOAD needs the bootloader's keys. Build "
       "with --sysbuild and SB_CONFIG_BOOT_HBS=y, or set CONFIG_HBS_CHECK_UPLOAD_KEY_FILES."
     )
+  else()
+    hbs_trust_keys("${CONFIG_HBS_CHECK_UPLOAD_KEY_FILES}")
   endif()
-  hbs_trust_keys("${CONFIG_HBS_CHECK_UPLOAD_KEY_FILES}")
   zephyr_library_sources(check_upload.c)
   zephyr_library_sources_ifdef(CONFIG_MCUMGR_GRP_IMG check_smp.c)
   zephyr_library_link_libraries(MCUBOOT_BOOTUTIL)
 
   # There is one table of keys. With other keys in it, a device would refuse every genuine update.
   function(hbs_trust_keys)
-    message(FATAL_ERROR "mcuboot-hbs: CONFIG_HBS_CHECK_UPLOAD has filled hbs_keys[] with the "
+    message(FATAL_ERROR "mcuboot-hbs: CONFIG_HBS_CHECK_UPLOAD has set the verifier up for the "
       "bootloader's keys, so the application cannot call hbs_trust_keys()."
     )
   endfunction()

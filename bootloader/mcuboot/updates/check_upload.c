@@ -10,9 +10,25 @@
 #include <hbs/keys.h>
 #include <hbs/update.h>
 
+#include "../trust/upload.h"
+
 static int read_area(void *context, size_t offset, void *out, size_t size)
 {
 	return flash_area_read(context, (off_t)offset, out, size);
+}
+
+/* With a `digest`, `image` is only the unprotected TLVs. */
+static hbs_result judge(const struct hbs_source *image, const struct image_header *header,
+			const uint8_t *digest)
+{
+#if defined(CONFIG_HBS_TRUST)
+	const struct flash_area *area = image->context;
+
+	return hbs_trust_check_upload(area->fa_id, header, digest, image);
+#else
+	return digest != NULL ? hbs_image_check(hbs_keys, hbs_key_count, digest, image)
+			      : hbs_image_verify(hbs_keys, hbs_key_count, image);
+#endif
 }
 
 /* The hash covers the plain text, which only the bootloader can get. So take the image's word. */
@@ -37,7 +53,7 @@ static hbs_result check_stated_hash(const struct hbs_source *image,
 		return HBS_ERROR_READ;
 	}
 	/* This refuses an area that does not start with the hash. */
-	return hbs_image_check(hbs_keys, hbs_key_count, first.digest, &tlvs);
+	return judge(&tlvs, header, first.digest);
 }
 
 static hbs_result check_image(const struct hbs_source *image)
@@ -50,7 +66,7 @@ static hbs_result check_image(const struct hbs_source *image)
 	if (header.ih_magic == IMAGE_MAGIC && IS_ENCRYPTED(&header)) {
 		return check_stated_hash(image, &header);
 	}
-	return hbs_image_verify(hbs_keys, hbs_key_count, image);
+	return judge(image, &header, NULL);
 }
 
 hbs_result hbs_check_upload(uint8_t area_id)

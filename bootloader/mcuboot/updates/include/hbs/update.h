@@ -36,11 +36,18 @@ struct hbs_refusal {
 const struct hbs_refusal *hbs_last_refusal(void);
 
 /*
- * Verify the image that was uploaded to the flash area `area_id` with the bootloader's keys, and
- * change nothing. Of an encrypted image, only the signature over its stated hash can be checked.
- * Needs CONFIG_HBS_CHECK_UPLOAD.
+ * Verify the image that was uploaded to the flash area `area_id` with the bootloader's keys or
+ * trust list, and change nothing. Of an encrypted image, only the signature over its stated hash can
+ * be checked. Needs CONFIG_HBS_CHECK_UPLOAD.
  */
 hbs_result hbs_check_upload(uint8_t area_id);
+
+/*
+ * The serial of the trust list that the bootloader has stored, or 0 in a build without one. A list
+ * that the running image carries counts only from the boot after that image was confirmed. Needs
+ * CONFIG_HBS_TRUST_SERIAL.
+ */
+uint32_t hbs_trust_serial(void);
 
 #ifdef __cplusplus
 }

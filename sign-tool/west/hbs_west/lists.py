@@ -1,0 +1,45 @@
+"""Whether a device fresh from the factory would accept a key, given the lists that an image carries."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import Refusal
+from .keys import Key
+
+#: What the build leaves in the bootloader's zephyr/ folder.
+FACTORY_LIST = "hbs-trust.hex"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The signed lists that an image carries, oldest first, and what it is signed as."""
+
+    lists: Sequence[str] = ()
+    right: str = "image:0"
+
+    def fault(self, factory: Path, key: Key) -> str | None:
+        # West loads this package to print its help, even where sign-tool is not installed.
+        from hbs_sign.errors import SignToolError  # noqa: PLC0415
+        from hbs_sign.trust.reading import read_lists, read_signed_lists  # noqa: PLC0415
+        from hbs_sign.trust.rules import succession_fault  # noqa: PLC0415
+
+        try:
+            first = in_force = read_lists(factory)[-1]
+            carried = [each for path in self.lists for each in read_signed_lists(Path(path))]
+        except SignToolError as error:
+            raise Refusal(str(error), error.exit_code) from None
+        for each in carried:
+            if each.product == first.product and each.serial <= first.serial:
+                # Only devices that left the factory earlier need it.
+                continue
+            if fault := succession_fault(in_force, each):
+                return f"{each.name} does not follow {in_force.name}: {fault}"
+            in_force = each
+        key_hash = hashlib.sha256(key.public).digest()
+        if in_force.find(key_hash) is None:
+            return f"{in_force.name} does not name {key.name}"
+        return in_force.refusal(key_hash, self.right)
