@@ -33,6 +33,7 @@ examples:
   west hbs-sign -d build -k ~/keys/spare.key --tune 28
   west hbs-sign -k ~/keys/product.key -k ~/keys/ecdsa.pem --release
   west hbs-sign -k ~/keys/ecdsa.pem --classical-only
+  west hbs-sign -k ~/keys/new.key --trust trust-2.bin --release
   west hbs-sign --export-digest app.digest
 
 After `west config alias.sign hbs-sign`, this command is `west sign` too."""
@@ -62,6 +63,13 @@ class HbsSign(WestCommand):
             action="append",
             default=[],
             help="use this key for the build's key of its kind; twice for a hybrid image",
+        )
+        add(
+            "--trust",
+            action="append",
+            default=[],
+            metavar="LIST",
+            help="carry this signed trust list in place of the build's; repeat it, oldest first",
         )
         add("--tune", metavar="BITS", help="default: the build's tuning")
         add("--tune-time", metavar="SECONDS", help="tune for this long instead")
@@ -206,6 +214,7 @@ def plan(image: Image, args: argparse.Namespace) -> Signing:
     recipe = recipe.with_format("bin", args.bin, args.sbin).with_format("hex", args.hex, args.shex)
 
     options = [*args.options, *["--release"] * args.release, *(f"--key={k}" for k in args.key)]
+    options += [f"--trust={path}" for path in args.trust]
     for name in ("tune", "tune_time", "tune_device", "export_digest"):
         if value := getattr(args, name):
             options.append(f"--{name.replace('_', '-')}={value}")

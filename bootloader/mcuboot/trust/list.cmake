@@ -24,7 +24,6 @@ function(hbs_trust_list)
   set_property(GLOBAL PROPERTY HBS_TRUST_SOURCES ${sources})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 
-  target_compile_definitions(hbs PRIVATE HBS_TRUST)
   foreach(target hbs app)
     target_include_directories(${target} PRIVATE ${folder})
     target_compile_definitions(${target} PRIVATE HBS_USER_CONFIG)

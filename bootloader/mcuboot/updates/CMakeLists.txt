@@ -35,6 +35,7 @@ if(CONFIG_HBS_LAST_REFUSAL OR CONFIG_HBS_CHECK_UPLOAD)
   zephyr_library_named(hbs_updates)
   zephyr_library_sources_ifdef(CONFIG_HBS_LAST_REFUSAL last_refusal.c)
   zephyr_library_sources_ifndef(CONFIG_HBS ../../hbs/src/result_text.c)
+  zephyr_library_compile_definitions_ifdef(CONFIG_HBS_TRUST HBS_TRUST)
 endif()
 
 if(CONFIG_HBS_CHECK_UPLOAD)

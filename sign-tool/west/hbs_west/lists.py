@@ -1,7 +1,8 @@
-"""Whether a device fresh from the factory would accept a key, given the lists that an image carries."""
+"""Whether a new device would accept a key, given the lists that an image carries."""
 
 from __future__ import annotations
 
+import argparse
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,17 @@ class Claim:
 
     lists: Sequence[str] = ()
     right: str = "image:0"
+
+    @classmethod
+    def of(cls, options: Sequence[str]) -> Claim:
+        """From options of `sign-tool sign`, which refuses whatever is wrong with them."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--trust", action="append", default=[])
+        parser.add_argument("--role")
+        parser.add_argument("--image-number", type=int, choices=range(8), default=0)
+        named = parser.parse_known_args(options)[0]
+        right = named.role if named.role == "bootloader" else f"image:{named.image_number}"
+        return cls(named.trust, right)
 
     def fault(self, factory: Path, key: Key) -> str | None:
         # West loads this package to print its help, even where sign-tool is not installed.

@@ -18,7 +18,7 @@ from . import BAD_INPUT, Refusal
 
 IMGTOOL = "<imgtool>"
 #: How many words after each of these options a file is named.
-FILE_OPTIONS = {"-k": 1, "--key": 1, "-E": 1, "--encrypt": 1, "--custom-tlv-file": 2}
+FILE_OPTIONS = {"-k": 1, "--key": 1, "-E": 1, "--encrypt": 1, "--trust": 1, "--custom-tlv-file": 2}
 
 _QUOTED = r"""\\.|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?"""
 

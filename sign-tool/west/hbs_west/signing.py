@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from . import BAD_INPUT, Refusal
 from .keys import SIGN_TOOL, Key, read_key
+from .lists import Claim
 from .recipe import IMGTOOL, Recipe
 from .trust import Bootloader
 
@@ -52,7 +53,7 @@ class Signing:
         self.recipe = recipe
         self.classical_only = classical_only
         self.asked, self.passed_on = take_options(
-            options, "--key -k", "--tune", "--fix-sig", "--export-digest"
+            options, "--key -k", "--tune", "--fix-sig", "--export-digest", "--trust"
         )
         self.noted = take_options([*recipe.signings[0], *self.passed_on], *NOTED)[0]
 
@@ -90,7 +91,8 @@ class Signing:
         # A bootloader that checks no classical signature is not troubled by the build's.
         classical = None if bootloader.needs_classical is False else self.classical_default
         defaults = filter(None, (self.hash_based_default, classical))
-        return bootloader.check([*self.named, *map(self._read, defaults)])
+        claim = Claim.of([*self._with_asked_lists(self.recipe.signings[0]), *self.passed_on])
+        return bootloader.check([*self.named, *map(self._read, defaults)], claim)
 
     def run(self, *, quiet: bool = False) -> None:
         output = subprocess.DEVNULL if quiet else None
@@ -133,13 +135,19 @@ class Signing:
     def _sign_tool(self, command: list[str], more: list[str], output: str) -> list[str]:
         """sign-tool's form of a command that calls imgtool."""
         *arguments, source, _ = command[command.index(IMGTOOL) + 1 :]
-        arguments = take_options(arguments, "--key -k")[1]
+        arguments = self._with_asked_lists(take_options(arguments, "--key -k")[1])
         keys = [self.hash_based_default, self.classical_default, *(k.name for k in self.given)]
         arguments += [f"--key={key}" for key in keys if key]
         if self.noted.signer_command and not self.noted.signer_cache:
             # The files of one image share a digest, and each call would cost the signer a leaf.
             arguments.append(f"--signer-cache={self.recipe.folder / SIGNER_CACHE}")
         return [*SIGN_TOOL, *arguments, *self._tuning(), *self.passed_on, *more, source, output]
+
+    def _with_asked_lists(self, words: list[str]) -> list[str]:
+        """The lists that a person named take the place of the build's."""
+        if not self.asked.trust:
+            return words
+        return [*take_options(words, "--trust")[1], *(f"--trust={f}" for f in self.asked.trust)]
 
     def _tuning(self) -> list[str]:
         if self.asked.tune:

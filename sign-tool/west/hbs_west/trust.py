@@ -11,6 +11,7 @@ from intelhex import IntelHex, IntelHexError
 from . import BAD_INPUT, BAD_KEY, Refusal
 from .builds import Build, Image, is_build
 from .keys import Key, c_arrays, read_key
+from .lists import FACTORY_LIST, Claim
 
 OVERRIDE = "--allow-untrusted-key"
 # With these the classical key is in the device, and not in the bootloader's code.
@@ -30,6 +31,10 @@ class Bootloader:
     classical: bytes | None
     #: Whether an image needs a classical signature; None if that cannot be told.
     needs_classical: bool | None
+    #: The factory's trust list, which takes the place of `hash_based`.
+    trust_list: Path | None = None
+    #: Whether it is known to ignore the lists that an image carries.
+    has_fixed_keys: bool = False
 
     @classmethod
     def read(cls, path: Path) -> Bootloader:
@@ -51,19 +56,28 @@ class Bootloader:
     @classmethod
     def of(cls, image: Image) -> Bootloader:
         """From the generated sources, as a key's file may have changed since, or be elsewhere."""
-        table = image.folder / "hbs/hbs_keys.c"
-        hash_based = _arrays_in(table) if image.has("CONFIG_BOOT_HBS") else b""
         needs_classical = not image.has("CONFIG_BOOT_SIGNATURE_TYPE_NONE")
         classical = _classical_keys(image) if needs_classical else b""
-        return cls(str(image.folder), hash_based, classical, needs_classical)
+        name, table = str(image.folder), image.folder / "hbs/hbs_keys.c"
+        if image.has("CONFIG_BOOT_HBS_TRUST"):
+            return cls(name, b"", classical, needs_classical, image.output / FACTORY_LIST)
+        hash_based = _arrays_in(table) if image.has("CONFIG_BOOT_HBS") else b""
+        return cls(name, hash_based, classical, needs_classical, has_fixed_keys=True)
 
-    def check(self, keys: Sequence[Key]) -> list[str]:
+    def check(self, keys: Sequence[Key], claim: Claim) -> list[str]:
         """Refuse a key that this bootloader does not trust. Returns warnings."""
         warnings = []
+        if claim.lists and self.has_fixed_keys:
+            warnings.append(f"{self.name} has no trust list, and ignores those that images carry")
         for key in keys:
             trusted = self.classical if key.is_classical else self.hash_based
             kind = "classical" if key.is_classical else "hash-based"
-            if trusted is None:
+            # A bootloader's file shows at most the factory's keys, and a list may bring others.
+            may_be_brought = claim.lists and not key.is_classical and not self.has_fixed_keys
+            if self.trust_list and not key.is_classical:
+                if fault := claim.fault(self.trust_list, key):
+                    self._refuse(f"would not boot this image on a new device: {fault}")
+            elif trusted is None or (may_be_brought and key.public not in trusted):
                 warnings.append(f"{self.name} does not show whether it trusts {key.name}")
             elif key.public not in trusted:
                 reason = "" if trusted else f", or any other {kind} key"

@@ -171,3 +171,15 @@ tests:
       pytest_root:
         - ../scenarios/test_boot.py
         - ../scenarios/test_hybrid.py
+
+  hbs.trust_list.two_images:
+    integration_platforms: [frdm_k64f, stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w1,hss-sha256-h5-w2+h5-w2
+      - TEST_TRUST_FILE=y
+      - mcuboot_CONFIG_UPDATEABLE_IMAGE_NUMBER=2
+      - mcuboot_CONFIG_MCUBOOT_HW_DOWNGRADE_PREVENTION=y
+      - CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS="--security-counter=1"
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_trust_list.py

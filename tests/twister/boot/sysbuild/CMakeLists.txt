@@ -2,6 +2,8 @@
 #
 # TEST_KEYS       the types of the trusted hash-based keys, with commas; the first signs the build
 # TEST_CLASSICAL  the type of the classical key, for hybrid mode
+# TEST_TRUST_FILE if set, the factory's trust list names only an owner, and the application carries
+#                 the list that brings the keys
 #
 # SPDX-License-Identifier: Apache-2.0
 
@@ -22,7 +24,11 @@ endforeach()
 list(POP_FRONT keys signing_key)
 list(JOIN keys "," extra_keys)
 set(settings "SB_CONFIG_BOOT_HBS_KEY_FILE=\"${signing_key}\"\n")
-string(APPEND settings "SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES=\"${extra_keys}\"\n")
+if(TEST_TRUST_FILE)
+  include(${CMAKE_CURRENT_LIST_DIR}/trust.cmake)
+else()
+  string(APPEND settings "SB_CONFIG_BOOT_HBS_EXTRA_KEY_FILES=\"${extra_keys}\"\n")
+endif()
 
 # The highest hardening needs a signature that Mbed TLS verifies, and TF-PSA-Crypto has no Ed25519.
 if(mcuboot_CONFIG_BOOT_FIH_PROFILE_HIGH AND EXISTS $ENV{ZEPHYR_BASE}/modules/mbedtls/Kconfig.tf-psa-crypto)
