@@ -2,8 +2,8 @@
  * The installed image in direct-XIP, which can be in either slot.
  *
  * MCUboot tries one slot after the other until it finds a valid image. So a list may be stored if
- * the confirmed image in either passes under it, and the other need not pass. Anyone can upload to a
- * slot and mark it, so MCUboot's own validation must accept that image too.
+ * the confirmed image in either passes under it, and the other need not pass. Anyone can upload to
+ * a slot and mark it, so MCUboot's own validation must accept that image too.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -45,8 +45,8 @@ static void describe(void *area, struct hbs_candidate *candidate)
 	}
 	candidate->tlvs.offset = tlvs.prot_end;
 	candidate->tlvs.size = tlvs.tlv_end - tlvs.prot_end;
-	FIH_CALL(hbs_mcuboot_img_validate, fih_rc, NULL, &header, area, buffer, sizeof(buffer), NULL,
-		 0, digest);
+	FIH_CALL(hbs_mcuboot_img_validate, fih_rc, NULL, &header, area, buffer, sizeof(buffer),
+		 NULL, 0, digest);
 	candidate->loader_result = (uint32_t)fih_rc;
 }
 

@@ -37,8 +37,8 @@ const struct hbs_refusal *hbs_last_refusal(void);
 
 /*
  * Verify the image that was uploaded to the flash area `area_id` with the bootloader's keys or
- * trust list, and change nothing. Of an encrypted image, only the signature over its stated hash can
- * be checked. Needs CONFIG_HBS_CHECK_UPLOAD.
+ * trust list, and change nothing. Of an encrypted image, only the signature over its stated hash
+ * can be checked. Needs CONFIG_HBS_CHECK_UPLOAD.
  */
 hbs_result hbs_check_upload(uint8_t area_id);
 
