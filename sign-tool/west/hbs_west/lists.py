@@ -35,9 +35,9 @@ class Claim:
 
     def fault(self, factory: Path, key: Key) -> str | None:
         # West loads this package to print its help, even where sign-tool is not installed.
-        from hbs_sign.errors import SignToolError  # noqa: PLC0415
-        from hbs_sign.trust.reading import read_lists, read_signed_lists  # noqa: PLC0415
-        from hbs_sign.trust.rules import succession_fault  # noqa: PLC0415
+        from hbs_sign.errors import SignToolError
+        from hbs_sign.trust.reading import read_lists, read_signed_lists
+        from hbs_sign.trust.rules import succession_fault
 
         try:
             first = in_force = read_lists(factory)[-1]
