@@ -76,6 +76,7 @@ if TYPE_CHECKING:
         write_trust_config,
     )
     from .operations.verifying import Verdict, VerifiedFile, verify, verify_file, verify_image
+    from .operations.verifying_trust import TrustVerdict, verify_trusted
     from .planning.candidates import Point
     from .schemes import Tuning
     from .signers.signer import Signer
@@ -157,6 +158,7 @@ _MODULES = {
         "write_factory_list",
         "write_trust_config",
     ),
+    "operations.verifying_trust": ("TrustVerdict", "verify_trusted"),
     "planning.candidates": ("Point",),
     "operations.policy": ("PolicyReport", "key_policy", "set_policy"),
     "ledger.policy": ("Policy",),
@@ -201,6 +203,7 @@ __all__ = [
     "Transfer",
     "TrustConfig",
     "TrustFacts",
+    "TrustVerdict",
     "Tuning",
     "Verdict",
     "VerificationError",
@@ -243,6 +246,7 @@ __all__ = [
     "verify",
     "verify_file",
     "verify_image",
+    "verify_trusted",
     "write_factory_list",
     "write_key_table",
     "write_trust_config",

@@ -10,13 +10,16 @@ import click
 from ..errors import UsageError, VerificationError
 from ..operations import verifying
 from ..operations.inspecting import dump_image
+from ..operations.verifying_trust import TrustVerdict, verify_trusted
 from . import common, stock
+from .role_options import image_number_option, role_option
 
 
 @click.command(
     epilog=common.examples(
         "verify -k product.pub.pem signed.bin",
         "verify -k product.pub.pem -k ecdsa.pub.pem hybrid.hex",
+        "verify --trust factory.toml --trust trust-2.bin signed.bin",
     )
 )
 @click.option(
@@ -31,6 +34,16 @@ from . import common, stock
 @click.option(
     "--partial", is_flag=True, help="Accept a hybrid image on one of its two signatures alone."
 )
+@click.option(
+    "--trust",
+    "lists",
+    type=common.INPUT,
+    multiple=True,
+    help="Answer as a device with this trust list would: give the factory list, then each list "
+    "that it has stored since.",
+)
+@role_option
+@image_number_option
 @common.scheme_option
 @common.passphrase_option
 @common.json_option
@@ -38,6 +51,9 @@ from . import common, stock
 def verify(
     keys: tuple[Path, ...],
     partial: bool,
+    lists: tuple[Path, ...],
+    role: str | None,
+    image_number: int | None,
     scheme: str | None,
     passphrase_file: Path | None,
     as_json: bool,
@@ -45,13 +61,27 @@ def verify(
 ) -> None:
     """Check an image as the bootloader does. A hybrid image needs both of its keys.
 
-    With no key, only the hash is checked.
+    With no key and no trust list, only the hash is checked.
     """
     passphrase = common.passphrases(passphrase_file, keys)
+    if not lists and (role or image_number is not None):
+        raise UsageError(f"{'--role' if role else '--image-number'} needs --trust")
+    verdict: verifying.Verdict
     try:
-        verdict = verifying.verify(
-            keys, imgfile, partial=partial, scheme=scheme, passphrase=passphrase
-        )
+        if lists:
+            verdict = verify_trusted(
+                lists,
+                imgfile,
+                role=role,
+                image_number=image_number,
+                keys=keys,
+                partial=partial,
+                passphrase=passphrase,
+            )
+        else:
+            verdict = verifying.verify(
+                keys, imgfile, partial=partial, scheme=scheme, passphrase=passphrase
+            )
     except verifying.ImgtoolRefusal as refusal:
         click.echo("" if as_json else refusal.remarks, nl=False)
         raise VerificationError(str(refusal)) from None
@@ -65,10 +95,18 @@ def verify(
                 "signed_by": verdict.signed_by,
                 "unchecked": verdict.unchecked,
                 **(asdict(verdict.image) if verdict.image else {}),
+                **_trust_fields(verdict),
             }
         )
     else:
         click.echo("\n".join(_describe(verdict)))
+
+
+def _trust_fields(verdict: verifying.Verdict) -> dict[str, object]:
+    if not isinstance(verdict, TrustVerdict):
+        return {}
+    names = ("product", "serial", "carried", "role")
+    return {"trust": {name: getattr(verdict, name) for name in names}}
 
 
 def _describe(verdict: verifying.Verdict) -> list[str]:
@@ -83,6 +121,10 @@ def _describe(verdict: verifying.Verdict) -> list[str]:
             f"Image digest: {image.digest.hex()}",
             f"Image signature: {image.key_type}{leaf}",
         ]
+    if isinstance(verdict, TrustVerdict):
+        origin = "carried by the image" if verdict.carried else "stored"
+        lines.append(f"Image role: {verdict.role}")
+        lines.append(f"Trust list: {verdict.serial} of {verdict.product}, {origin}")
     if verdict.unchecked and verdict.signed_by:
         lines[0] = f"Image was checked in part: its {verdict.unchecked[0]} signature was not"
     elif "hash-based" in verdict.unchecked:  # a classical image keeps imgtool's words

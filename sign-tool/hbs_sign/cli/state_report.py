@@ -190,6 +190,8 @@ def audit(
     The public key is enough. With the private key, and its passphrase in a file or the
     environment, the audit also proves that only the key's holders wrote the log.
 
+    A signed trust list counts as an image.
+
     An image that cannot be checked in full is a finding. Logged signatures that are in none of
     the IMAGES are listed, but are not findings.
     """

@@ -20,7 +20,10 @@ from ..ledger.stores.store import STATE_VARIABLE, Store
 from ..ledger.stores.table import ForeignLedgerError, MissingLedgerError
 from ..ledger.witnesses.witness import Witness, open_witness, witness_path
 from ..support.arguments import Passphrases, StrPath, asker_for
+from ..support.trust_label import is_list_message
 from ..support.wording import option, without_passwords
+from ..trust import encoding, reading
+from ..trust.model import TrustList
 from .revoking import Revocation
 from .verifying import Keys, judge, load_keys
 
@@ -166,6 +169,16 @@ def _ledgers(
     return list(found.values())
 
 
+def _check_lists(lists: Sequence[TrustList], audits: dict[bytes, KeyAudit]) -> list[object]:
+    """A list takes a leaf as an image does. Returns the hashes of the keys that signed any."""
+    signers = []
+    for listed in lists:
+        if (signature := listed.signature) and signature.key_hash in audits:
+            audits[signature.key_hash].add_release(listed.name, listed.body, signature.data, None)
+            signers.append(signature.key_hash)
+    return list(dict.fromkeys(signers))
+
+
 def _check_image(
     path: Path, keys: Keys, audits: dict[bytes, KeyAudit], findings: list[Finding]
 ) -> list[object]:
@@ -174,6 +187,10 @@ def _check_image(
     kind = "invalid"
     try:
         data = read_image(path)  # only once, since it may be a pipe
+        if is_list_message(data):
+            if not (signers := _check_lists(encoding.decode_signed(data, path), audits)):
+                raise VerificationError("it is a trust list that none of the keys signed")
+            return signers
         image = parse_signed(data, path)
         if image.key_hash not in audits:
             which = "this key" if len(audits) == 1 else "any of these keys"
@@ -181,6 +198,7 @@ def _check_image(
         # A valid signature shows reuse even if the image around it does not pass.
         audits[image.key_hash].add_release(str(path), image.digest, image.signature, image.counter)
         signers.append(image.key_hash)
+        _check_lists(reading.carried_by(image, path), audits)
         if image.encrypted and not image.matches_digest:
             kind = "unchecked"
         verdict = judge(keys if image.classical else Keys(keys.files, []), data, path, partial=True)

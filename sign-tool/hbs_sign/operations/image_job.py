@@ -106,6 +106,7 @@ class ImageJob:
             verifier.check_image([public], draft.digest, image.tlv_area)
         else:
             verifier.verify_image([public], image.data)
+        self.carried.check_image(image)
         content = draft.render(image, output)
         if sig_out:
             write_atomically(sig_out, base64.b64encode(result.detached))

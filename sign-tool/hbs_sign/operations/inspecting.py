@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError, UsageError, VerificationError
@@ -20,6 +21,7 @@ from ..support.files import write_atomically
 from ..support.message import Message
 from ..support.outputs import check_output
 from ..support.wording import option
+from ..trust import reading
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,10 @@ class ImageFacts:
     cycles: int
     signature_milliseconds: float
     image_milliseconds: float
+    #: The serials of the trust lists that it carries, and the role and product that it names.
+    trust_serials: list[int] = field(default_factory=list)
+    role: str | None = None
+    product: str | None = None
     #: The counter against downgrades. `counter` is the one for tuning.
     security_counter: int | None = None
 
@@ -145,6 +151,11 @@ def _examine(image: SignedImage, public: PublicKey | None, target: Target) -> Im
     # On average the best counter lies halfway through the search.
     bits = math.log2(int.from_bytes(image.counter, "big") + 1) + 1 if image.counter else 0
     cost = verify_cost(key_type, key_type.expected_steps(bits) if steps is None else steps, target)
+    serials, role, product = [], None, None
+    with contextlib.suppress(InputError):  # `trust show` says what is wrong
+        serials = [listed.serial for listed in reading.carried_by(image, "the image")]
+    with contextlib.suppress(InputError):
+        role, product = reading.role_of(image, "the image") or (None, None)
     return ImageFacts(
         version=image.version,
         security_counter=security_counter(image),
@@ -166,6 +177,9 @@ def _examine(image: SignedImage, public: PublicKey | None, target: Target) -> Im
         cycles=cost.cycles,
         signature_milliseconds=round(cost.milliseconds, 2),
         image_milliseconds=round(target.image_milliseconds(len(image.hashed)), 2),
+        trust_serials=serials,
+        role=role,
+        product=product,
     )
 
 

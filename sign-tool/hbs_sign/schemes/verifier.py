@@ -38,6 +38,9 @@ class Result(enum.IntEnum):
     SLOT = 0x33333333
     HEADER = 0x96969696
     JUMP = 0x69696969
+    REVOKED = 0xCCCCCCCC
+    RIGHTS = 0x3C3C3C3C
+    ROLE = 0xA5A5A5A5
 
 
 _IMAGE_CAUSES: dict[int, str] = {
@@ -72,6 +75,28 @@ def check_image(keys: Iterable[TrustedKey], digest: bytes, tlvs: bytes) -> None:
 def verify_image(keys: Iterable[TrustedKey], image: bytes) -> None:
     """Hash a whole unencrypted image, then run the bootloader's check."""
     _require_ok(_verifier.check_image(tuple(map(_fields, keys)), None, image), _IMAGE_CAUSES)
+
+
+def follow(in_force: bytes, signed_lists: bytes) -> bytes:
+    """The trust list that a device ends with, when it is offered these in turn."""
+    return _verifier.trust_follow(in_force, signed_lists)[1]
+
+
+def check_trusted(
+    in_force: bytes, role: int, digest: bytes | None, image: bytes
+) -> tuple[int, bytes]:
+    """A device's Result for a whole image, and the trust list that it judged the image under.
+
+    `digest` takes the place of hashing the image, for one that is encrypted.
+    """
+    result, _, judged_under = _verifier.trust_check(in_force, role, digest, image)
+    return result, judged_under
+
+
+def stored_list(partition: bytes) -> bytes | None:
+    """The trust list that a device finds in its store, if there is one."""
+    found = _verifier.store_read(partition)
+    return found[0] if found else None
 
 
 def _fields(key: TrustedKey) -> tuple[int, bytes, bytes | None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 
 from .document import Fields
+from .wording import printable
 
 LABEL = b"HBS trust list 1"
 #: The label, the product, the serial and the size of the list.
@@ -18,8 +19,7 @@ def is_list_message(start: bytes) -> bool:
 
 def product_name(field: bytes) -> str:
     """A stored product's name, made safe to print."""
-    name = field.rstrip(b"\0").decode(errors="replace")
-    return "".join(character if character.isprintable() else "?" for character in name)
+    return printable(field.rstrip(b"\0").decode(errors="replace"))
 
 
 def list_details(start: bytes) -> Fields:

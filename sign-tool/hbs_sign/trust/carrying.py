@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import InputError, PolicyError, UsageError
+from ..errors import InputError, PolicyError, UsageError, VerificationError
 from ..image import layout
 from ..image.options import ImageOptions
 from ..schemes import PublicKey
 from ..support.wording import option
-from . import encoding, rules
+from . import device, encoding, rules
 from .model import IMAGES, TrustList
 from .reading import read_signed_lists
 
@@ -75,6 +75,14 @@ class Carried:
     def check_leaf(self, public: PublicKey, leaf: int | None) -> None:
         if self.newest:
             rules.check_leaf(self.newest, public, self.right, leaf)
+
+    def check_image(self, image: layout.Image) -> None:
+        """Have the device's own code confirm the checks above, on the finished image."""
+        if self.newest:
+            oldest, name = self.lists[0], "the image"
+            under = device.accept(oldest, self.right, layout.parse_signed(image.data), name).under
+            if under.body != self.newest.body:
+                raise VerificationError(f"a device does not follow the lists to {self.newest.name}")
 
     def _product(self, options: ImageOptions) -> str | None:
         product, newest = options.product, self.newest

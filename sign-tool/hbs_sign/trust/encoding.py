@@ -140,10 +140,3 @@ def factory_partition(listed: TrustList, size: int) -> bytes:
     content = _RECORD.pack(b"HBSr", 0) + listed.body
     record = SEAL + hashlib.sha256(content).digest() + content
     return (record + bytes(-len(record) % _RECORD_UNIT)).ljust(size, b"\xff")
-
-
-def factory_list(partition: bytes, name: object) -> TrustList:
-    listed = decode(partition[_LIST_IN_RECORD:], name)
-    if factory_partition(listed, len(partition)) != partition:
-        raise InputError(f"{name} is not an intact factory list")
-    return listed

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..image import layout
 from ..image.firmware import IMAGE_MAGIC, is_hex, read_image
+from ..schemes import verifier
 from ..support.trust_label import is_list_message
 from ..support.wording import command
 from . import encoding
@@ -31,10 +32,10 @@ def read_file(path: Path) -> ListFile:
         if (unsigned := encoding.decode(data, path)).body == data:
             return ListFile("message", [unsigned])
         return ListFile("signed", _named_apart(encoding.decode_signed(data, path)))
-    if data.startswith(encoding.SEAL):
-        return ListFile("store", [encoding.factory_list(data, path)])
-    if is_hex(path):
-        raise InputError(f"{path} holds neither a factory list nor an image")
+    if stored := verifier.stored_list(data):
+        return ListFile("store", [encoding.decode(stored, path)])
+    if data.startswith(encoding.SEAL) or is_hex(path):
+        raise InputError(f"{path} holds no intact trust partition, and no image")
     return ListFile("source", [parse_source(data, path)])
 
 
