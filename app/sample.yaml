@@ -16,3 +16,20 @@ tests:
         - ../tests/twister/scenarios/test_smp.py
         - ../tests/twister/scenarios/test_refusals.py
         - ../tests/twister/scenarios/test_flash_model.py
+  hbs.app.trust_list:
+    sysbuild: true
+    tags: hbs
+    timeout: 3600
+    platform_allow: [frdm_k64f, stm32f4_disco]
+    integration_platforms: [frdm_k64f]
+    extra_args:
+      - SB_CONFIG_BOOT_HBS_TRUST=y
+      - SB_CONFIG_MCUBOOT_MODE_SWAP_USING_OFFSET=y
+      - SB_CONFIG_BOOT_ENCRYPTION=y
+      # MCUboot's own sample key.
+      - SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE="${ZEPHYR_MCUBOOT_MODULE_DIR}/enc-ec256-priv.pem"
+      - mcuboot_CONFIG_TICKLESS_KERNEL=n
+    harness: pytest
+    harness_config:
+      pytest_root:
+        - ../tests/twister/scenarios/test_trust_list_smp.py

@@ -11,6 +11,7 @@
 #include <zephyr/storage/flash_map.h>
 
 #include "refusal.h"
+#include "trust.h"
 
 /* Zephyr 4.4 renamed this macro, and warns of the old name. */
 #if !defined(PARTITION_ID)
@@ -24,6 +25,7 @@ int main(void)
 	int error = boot_read_bank_header(PARTITION_ID(slot0_partition), &header, sizeof(header));
 
 	report_refusal();
+	report_trust_list();
 	if (error != 0) {
 		printk("Cannot read the image header: error %d\n", error);
 		return error;

@@ -183,3 +183,40 @@ tests:
     harness_config:
       pytest_root:
         - ../scenarios/test_trust_list.py
+        - ../scenarios/test_trust_list_revoking.py
+        - ../scenarios/test_trust_list_two_images.py
+        - ../scenarios/test_trust_list_counter.py
+        - ../scenarios/test_trust_list_power.py
+
+  hbs.trust_list.overwrite:
+    integration_platforms: [stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - TEST_TRUST_FILE=y
+      - SB_CONFIG_MCUBOOT_MODE_OVERWRITE_ONLY=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_trust_list.py
+        - ../scenarios/test_trust_list_build.py
+
+  hbs.trust_list.direct_xip:
+    integration_platforms: [stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_TRUST=y
+      - SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_trust_list.py
+        - ../scenarios/test_trust_list_direct_xip.py
+
+  hbs.trust_list.direct_xip_revert:
+    integration_platforms: [frdm_k64f]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_TRUST=y
+      - SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP_WITH_REVERT=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_trust_list.py
+        - ../scenarios/test_trust_list_direct_xip.py

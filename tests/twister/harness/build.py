@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 from elftools.elf.elffile import ELFFile
 from hbs_west.recipe import IMGTOOL, Recipe
+from intelhex import IntelHex
 
 TRAILER_FIELDS = 48
 ENCRYPTION_KEYS = 32
@@ -43,6 +44,8 @@ class Build:
         self.application = folder / yaml.safe_load((folder / "domains.yaml").read_text())["default"]
         self.config = read_config(folder / "mcuboot")
         self.bootloader = (folder / "mcuboot" / "zephyr" / "zephyr.bin").read_bytes()
+        if (factory := folder / "mcuboot" / "zephyr" / "zephyr.factory.hex").exists():
+            self.bootloader = IntelHex(str(factory)).tobinstr()
         cache = (folder / "mcuboot" / "CMakeCache.txt").read_text()
         self.source = Path(re.search(r"^APPLICATION_SOURCE_DIR:PATH=(.*)", cache, re.M)[1])
         self.keys = [Path(key) for key in self.config["BOOT_HBS_KEY_FILES"].split(",")]
@@ -55,9 +58,18 @@ class Build:
         """Whether MCUboot was built with any of these Kconfig options."""
         return any(self.config.get(option) == "y" for option in options)
 
-    def slot(self, number):
+    def partition(self, name):
         # The property itself is an offset in flash. A newer Zephyr turns `regs` into addresses.
-        return Partition(*self._nodes[f"slot{number}_partition"].props["reg"].val)
+        return Partition(*self._nodes[f"{name}_partition"].props["reg"].val)
+
+    def slot(self, number):
+        return self.partition(f"slot{number}")
+
+    def bootloader_segments(self, name):
+        """One of the bootloader's hex files, by offset in flash."""
+        contents = IntelHex(str(self.folder / "mcuboot" / "zephyr" / name))
+        base = int(self.config["FLASH_BASE_ADDRESS"], 0)
+        return {at - base: contents.gets(at, end - at) for at, end in contents.segments()}
 
     def update_offset(self, number=1):
         """Where an update starts. Swap using offset keeps the slot's first sector free."""

@@ -4,6 +4,7 @@ Flash is all that outlives a power cut. So replaying a journal up to some operat
 device as cutting the power there, without running the firmware up to that point again.
 """
 
+import random
 from dataclasses import dataclass
 
 
@@ -67,4 +68,23 @@ def interrupted(flash, operations, count):
                 operation.apply(flash, len(operation.data) // 2)
             when = "during the erase" if operation.is_erase else "before the write"
             yield f"operation {index}, {when} at {operation.offset:#x}", bytes(flash)
+        operation.apply(flash)
+
+
+def torn(flash, operations, count):
+    """Like interrupted(), but each operation has changed a random choice of the bits that it would.
+
+    With fewer operations than `count`, some are torn in several ways.
+    """
+    flash = bytearray(flash)
+    cuts = sorted(choose_cuts(operations, count))
+    cuts = (cuts * count)[:count]
+    for index, operation in enumerate(operations):
+        place = slice(operation.offset, operation.offset + len(operation.data))
+        for attempt in range(cuts.count(index)):
+            old, new = (int.from_bytes(data, "little") for data in (flash[place], operation.data))
+            changed = random.Random(f"{index} {attempt}").getrandbits(8 * len(operation.data))
+            left = bytearray(flash)
+            left[place] = (old ^ ((old ^ new) & changed)).to_bytes(len(operation.data), "little")
+            yield f"operation {index}, torn at {operation.offset:#x} ({attempt})", bytes(left)
         operation.apply(flash)

@@ -3,6 +3,8 @@
 import itertools
 import random
 
+from hbs_west.signing import take_options
+
 from hbs_sign.cli import main
 from hbs_sign.keys.keyfile import read_public
 
@@ -32,12 +34,23 @@ class Signer:
         sign_tool("keygen", "--type", kind or read_public(like).type.name, "--key", path)
         return path
 
-    def sign(self, version="1.0.0", *options, key=None, firmware=None, tune=8, classical_key=None):
+    def sign(
+        self,
+        version="1.0.0",
+        *options,
+        key=None,
+        firmware=None,
+        tune=8,
+        classical_key=None,
+        lists=None,
+    ):
         source, output = self.new_path(".bin"), self.new_path(".signed.bin")
         source.write_bytes(firmware or self.build.output("zephyr.bin"))
         defaults = self.build.sign_options()
         if classical_key:
             defaults[defaults.index("--key") + 1] = classical_key
+        if lists is not None:
+            defaults = take_options(defaults, "--trust")[1] + [f"--trust={path}" for path in lists]
         ours = ["--key", key or self.build.keys[0], "--tune", tune, "--version", version]
         sign_tool("sign", *defaults, *ours, *options, source, output)
         return output.read_bytes()

@@ -3,6 +3,7 @@ import contextlib
 import pytest
 from harness.build import Build
 from harness.device import Device, DirectFlash, WestFlash
+from harness.fleet import Fleet, Unit
 from harness.port import Port, serial_path
 from harness.signer import Signer
 from probe import Probe
@@ -74,3 +75,41 @@ def second(build, signer):
     """The application linked for the second slot, in the modes that run it there."""
     firmware = build.output("zephyr.bin", image="slot1")
     return signer.sign("2.0.0", "--rom-fixed", build.slot(1).offset, firmware=firmware)
+
+
+@pytest.fixture(scope="session")
+def fleet(build, signer):
+    return Fleet(build, signer)
+
+
+@pytest.fixture(scope="session")
+def shipped(build, fleet):
+    """What the factory programs: trust list 1, version 1.0.0, and any second image."""
+    factory = fleet.factory(fleet.source(1, "owner", "product", "radio"))
+    has_radio = build.config["UPDATEABLE_IMAGE_NUMBER"] == "2"
+    return factory, fleet.release("1.0.0"), fleet.release("1.0.1", "radio") if has_radio else None
+
+
+@pytest.fixture
+def unit(device, emulator, shipped):
+    """A device with trust lists that has started once."""
+    unit = Unit(device, emulator)
+    assert unit.manufacture(*shipped) == ("1.0.0", 1)
+    return unit
+
+
+@pytest.fixture(scope="session")
+def rotation(fleet):
+    """List 2, in which the key `successor` takes the place of `product`."""
+    return fleet.signed(2, "owner", "successor", "radio")
+
+
+@pytest.fixture(scope="session")
+def rotated(fleet, rotation):
+    return fleet.release("2.0.0", "successor", rotation)
+
+
+@pytest.fixture(scope="session")
+def leaked(fleet):
+    """What someone makes who has the key `product`."""
+    return fleet.release("9.0.0")

@@ -1,0 +1,47 @@
+"""MCUboot's hardware downgrade prevention, with its counters in the trust store."""
+
+from harness import journal
+
+TOO_LOW = "failed the loader's checks"
+CUTS = 10
+
+
+def counted(fleet, version, counter, key="product", *lists):
+    return fleet.release(version, key, *lists, options=["--security-counter", counter])
+
+
+def test_the_counter_rises_once_an_image_is_confirmed(unit, fleet, build):
+    unit.offer(counted(fleet, "2.0.0", 5))
+    assert unit.restart()[0] == "2.0.0"
+    on_trial = unit.flash
+    assert unit.restart()[0] == "1.0.0"
+
+    unit.flash = on_trial
+    unit.confirm()
+    assert unit.restart()[0] == "2.0.0"
+    older = counted(fleet, "9.0.0", 4)
+    unit.assert_refuses(older, TOO_LOW)
+    # Unlike MCUboot's check of versions, it also holds against a write to the primary slot.
+    unit.write(build.slot(0).offset, older.image())
+    assert unit.restart()[0] is None
+
+
+def test_the_counter_outlives_a_list_and_leaves_the_other_image_alone(unit, fleet, build, rotation):
+    unit.write(build.slot(0).offset, counted(fleet, "2.0.0", 0x80000001).image())
+    assert unit.restart() == ("2.0.0", 1)
+    unit.write(build.slot(0).offset, counted(fleet, "3.0.0", 7, "successor", rotation).image())
+    assert unit.restart() == (None, 2)
+    assert TOO_LOW in unit.console
+    unit.write(build.slot(0).offset, counted(fleet, "3.0.0", 0x80000001, "successor").image())
+    assert unit.restart() == ("3.0.0", 2)
+
+
+def test_power_cuts_while_the_counter_rises(unit, fleet, build, tmp_path):
+    older = counted(fleet, "9.0.0", 4)
+    unit.write(build.slot(0).offset, counted(fleet, "2.0.0", 5).image())
+    cuts = 0
+    for cut, flash in journal.torn(*unit.record_restart(tmp_path / "journal"), CUTS):
+        assert unit.restart(flash) == ("2.0.0", 1), cut
+        unit.assert_refuses(older, TOO_LOW)
+        cuts += 1
+    assert cuts == CUTS
