@@ -1,0 +1,1 @@
+"""Experiments that repeat the papers. Nothing here goes into sign-tool or a bootloader."""
