@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-import subprocess
+import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 from unittest import mock
 
@@ -17,17 +19,43 @@ Report = dict[str, list[dict[str, str]]]
 Name = TypeVar("Name")
 
 
-def seconds(work: Work) -> float:
-    start = time.perf_counter()
+def seconds(work: Work, clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def openssl_rate() -> float:
-    """The SHA-256 blocks a second that `openssl speed` does on one core."""
-    command = ["openssl", "speed", "-seconds", "1", "-bytes", "16384", "-mr", "-evp", "sha256"]
-    report = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return float(report.split(":")[-1]) / 64
+    """The SHA-256 blocks that OpenSSL, through hashlib, does in a second of CPU time."""
+    cached, passes = os.urandom(64 << 10), 512  # a large buffer would measure the memory
+
+    def work() -> None:
+        state = hashlib.sha256()
+        for _ in range(passes):
+            state.update(cached)
+
+    return passes * len(cached) / 64 / seconds(work, time.process_time)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Medians over the rounds, in CPU time."""
+
+    per_second: float
+    #: To OpenSSL just before and after, with the lower and upper quartile.
+    ratio: float
+    spread: tuple[float, float]
+
+
+def rate_beside_openssl(work: Work, amount: float, rounds: int) -> Rate:
+    """Neither waiting for the CPU nor a change of its speed can move the ratio."""
+    rates, references = [], [openssl_rate()]
+    for _ in range(rounds):
+        rates.append(amount / seconds(work, time.process_time))
+        references.append(openssl_rate())
+    ratios = [2 * rate / sum(references[at : at + 2]) for at, rate in enumerate(rates)]
+    low, middle, high = statistics.quantiles(ratios)
+    return Rate(statistics.median(rates), middle, (low, high))
 
 
 def best_seconds(works: Mapping[Name, Work], rounds: int) -> dict[Name, float]:

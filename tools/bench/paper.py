@@ -7,12 +7,13 @@ import hashlib
 import math
 import statistics
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from hbs_sign.planning.plot import duration
-from hbs_sign.schemes import parse_type
+from hbs_sign.schemes import Tuning, parse_type
 from hbs_sign.schemes.winternitz import Winternitz
 from tools.bench.measuring import Report, Work, best_seconds, seconds, setting, table
 from tools.bench.rates import searching
@@ -46,18 +47,21 @@ def exact_message_steps(ots: Winternitz, bits: float) -> float:
 class Sample:
     """Real signatures of different messages: 1,000, or as many as `effort` bits of work allow."""
 
-    def __init__(self, name: str, bits: int, effort: int) -> None:
+    def __init__(self, name: str, bits: int, effort: int, device: str = "cpu") -> None:
         signer = one_leaf_signer(parse_type(name), 0)
         count = max(4, min(1000, 2**effort >> bits))
         messages = [hashlib.sha256(f"{name} {bits} {i}".encode()).digest() for i in range(count)]
         self.steps: list[int] = []
 
         def sign_one(text: bytes) -> None:
-            self.steps.append(sign(signer, 0, text, bits=bits).steps or 0)
+            self.steps.append(sign(signer, 0, text, bits=bits, device=device).steps or 0)
 
         self.seconds = min(seconds(partial(sign_one, text)) for text in messages)
         self.mean = statistics.mean(self.steps)
         self.error = statistics.stdev(self.steps) / math.sqrt(count)
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1f} ± {self.error:.1f} ({len(self.steps)})"
 
 
 #: By key type and bits of tuning.
@@ -94,7 +98,7 @@ def table_7_2(samples: Samples) -> Report:
     for bits in TABLE_BITS:
         exact = ots.expected_steps(2.0**bits)
         taken = [samples[name].get(bits) for name in (XMSS, LMS)]
-        measured = [f"{s.mean:.1f} ± {s.error:.1f} ({len(s.steps)})" if s else "" for s in taken]
+        measured = [sample or "" for sample in taken]
         if taken[0]:
             time = duration(taken[0].seconds)
         else:
@@ -105,6 +109,18 @@ def table_7_2(samples: Samples) -> Report:
         )
     headings = ["t", "Signing", "Theorem 4 + longest checksum", "Theorem 4 + lemma 5", "Exact"]
     return table("Table 7.2: verifier steps", [*headings, "XMSS measured", "LMS measured"], rows)
+
+
+def on_gpu(options: argparse.Namespace) -> Report:
+    """The rows of Table 7.2 that a CPU cannot reach."""
+    rows = []
+    for bits, name in product(options.gpu_bits, (XMSS, LMS)):
+        Tuning(bits, device="gpu").check(parse_type(name))
+        sample = Sample(name, bits, options.effort, "gpu")
+        rows.append(
+            [bits, name, duration(sample.seconds), f"{2**bits / sample.seconds / 1e6:,.0f}", sample]
+        )
+    return table("Table 7.2 on a GPU", ["t", "Type", "Signing", "M counters/s", "Steps"], rows)
 
 
 def figure_6_1(samples: Samples, path: Path) -> None:

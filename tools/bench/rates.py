@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shutil
+import statistics
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -14,7 +15,15 @@ from hbs_sign.schemes import KeyType, generate, parse_type
 from hbs_sign.schemes.lms import LmsType
 from hbs_sign.schemes.native import kernel_name, kernel_names
 from hbs_sign.support.settings import thread_count
-from tools.bench.measuring import Report, Work, best_seconds, openssl_rate, setting, table
+from tools.bench.measuring import (
+    Report,
+    Work,
+    best_seconds,
+    openssl_rate,
+    rate_beside_openssl,
+    setting,
+    table,
+)
 from tools.rigs import peers
 from tools.rigs.signers import one_leaf_signer, secret_for, sign
 
@@ -60,32 +69,31 @@ def keygen_blocks(key_type: KeyType) -> float:
 
 
 def rate_table(
-    title: str, unit: str, jobs: Mapping[str, tuple[Callable[..., Work], float]], reference: float
+    title: str, unit: str, jobs: Mapping[str, tuple[Callable[..., Work], float]]
 ) -> Report:
     """`jobs` gives, by name, a function that makes the work and the amount of that work."""
-    threads = thread_count()
-    counts = sorted({1, threads})
-    works = {(name, n): make(HBS_THREADS=n) for name, (make, _) in jobs.items() for n in counts}
-    times = best_seconds(works, rounds=7)
-    rows = []
-    for name, (_, amount) in jobs.items():
-        one, every = amount / times[name, 1], amount / times[name, threads]
-        ratios = f"{one / reference:.2f}", f"{every / threads / reference:.2f}"
-        rows.append([name, f"{one / 1e6:.1f}", *ratios, f"{every / one:.2f}"])
-    headings = ["Type", f"M {unit}/s, one core", "Ratio to OpenSSL", f"Ratio a core, on {threads}"]
-    return table(title, [*headings, "Scaling"], rows)
+    threads, rows = thread_count(), []
+    for name, (make, amount) in jobs.items():
+        rate = rate_beside_openssl(make(HBS_THREADS=1), amount, rounds=11)
+        times = best_seconds({n: make(HBS_THREADS=n) for n in {1, threads}}, rounds=2)
+        ratio = "{:.2f} ({:.2f} to {:.2f})".format(rate.ratio, *rate.spread)
+        rows.append(
+            [name, f"{rate.per_second / 1e6:.1f}", ratio, f"{times[1] / times[threads]:.2f}"]
+        )
+    headings = ["Type", f"M {unit} a CPU-second", "Ratio to OpenSSL (quartiles)"]
+    return table(title, [*headings, f"Speed-up on {threads} cores"], rows)
 
 
-def message_lengths(reference: float) -> Report:
+def message_lengths() -> Report:
     """Every place of the counter in SHA-256's last block, after a message of some length."""
-    messages = {tail: bytes(1024 + tail - LMS_PREFIX) for tail in range(64)}
-    works = {
-        tail: searching(SEARCHED[0], 22, text, HBS_THREADS=1) for tail, text in messages.items()
-    }
-    times = best_seconds(works, rounds=3)
+
+    def ratio(tail: int) -> float:
+        work = searching(SEARCHED[0], 21, bytes(1024 + tail - LMS_PREFIX), HBS_THREADS=1)
+        return rate_beside_openssl(work, 2**21, rounds=3).ratio
+
     rows = []
     for first, last, blocks in [(0, 47, 1), (48, 56, 2), (57, 63, 1)]:
-        ratios = [2**22 / times[tail] / reference for tail in range(first, last + 1)]
+        ratios = [ratio(tail) for tail in range(first, last + 1)]
         rows.append([f"{first} to {last}", blocks, f"{min(ratios):.2f} to {max(ratios):.2f}"])
     headings = ["Bytes ahead of the counter, modulo 64", "Blocks a counter", "Ratio to OpenSSL"]
     return table("Counter search by message length", headings, rows)
@@ -95,13 +103,15 @@ def kernels() -> Report:
     key_type, rows = parse_type("lms-sha256-h10-w4"), []
     for kernel in kernel_names():
         variables: dict[str, Any] = {"HBS_KERNEL": kernel, "HBS_THREADS": 1}
-        works = {
-            2**20: searching(key_type.name, 20, **variables),
-            keygen_blocks(key_type): generating(key_type.name, **variables),
-        }
-        times = best_seconds(works, rounds=3)
-        rows.append([kernel, *(f"{amount / time / 1e6:.1f}" for amount, time in times.items())])
-    return table("Kernels, on one core", ["Kernel", "M counters/s", "M keygen blocks/s"], rows)
+        works = [
+            (searching(key_type.name, 20, **variables), 2**20),
+            (generating(key_type.name, **variables), keygen_blocks(key_type)),
+            (searching(SEARCHED[-1], 18, **variables), 2**18),
+        ]
+        rates = (rate_beside_openssl(*work, rounds=5).per_second for work in works)
+        rows.append([kernel, *(f"{rate / 1e6:.1f}" for rate in rates)])
+    headings = ["Kernel", "M counters", "M keygen blocks", "M counters with SHAKE256"]
+    return table("Kernels, in a CPU-second", headings, rows)
 
 
 def beside_peers() -> Report:
@@ -117,7 +127,7 @@ def beside_peers() -> Report:
 
 
 def run(options: argparse.Namespace) -> Report:
-    reference = max(openssl_rate() for _ in range(3))
+    reference = statistics.median(openssl_rate() for _ in range(9))
     machine = [[kernel_name(), thread_count(), f"{reference / 1e6:.1f}"]]
     report = table("Machine", ["Kernel", "Threads", "OpenSSL, M blocks/s"], machine)
     bits = {name: 21 if "shake" in name else 24 for name in SEARCHED}
@@ -125,7 +135,7 @@ def run(options: argparse.Namespace) -> Report:
     keys = {
         name: (partial(generating, name), keygen_blocks(parse_type(name))) for name in GENERATED
     }
-    report |= rate_table("Counter search", "counters", searches, reference)
-    report |= message_lengths(reference)
-    report |= rate_table("Key generation", "blocks", keys, reference)
+    report |= rate_table("Counter search", "counters", searches)
+    report |= message_lengths()
+    report |= rate_table("Key generation", "blocks", keys)
     return report | kernels() | beside_peers()

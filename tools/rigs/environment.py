@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-_HARMLESS = ("HBS_VECTORS", "HBS_KERNEL", "HBS_THREADS")
+_HARMLESS = ("HBS_VECTORS", "HBS_GPU", "HBS_KERNEL", "HBS_THREADS")
 
 
 def user_settings() -> list[str]:
