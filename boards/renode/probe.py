@@ -81,7 +81,8 @@ class Probe:
 
     def power_on(self) -> None:
         """Start from reset, with nothing kept in RAM."""
-        self.monitor("pause; machine Reset; sram ZeroAll; start")
+        # Renode halts a processor that finds no vector table, and a reset alone leaves it so.
+        self.monitor("pause; cpu IsHalted false; machine Reset; sram ZeroAll; start")
 
     def program(self, segments: Mapping[int, bytes], *, erase_all: bool = False) -> None:
         """Halt, erase the sectors that `segments` touch or all of them, and write."""
@@ -109,6 +110,10 @@ class Probe:
             yield
         finally:
             self.monitor("flashController StopJournal")
+
+    def halves_are_swapped(self) -> bool:
+        """Whether the last reset started the upper block or the second bank."""
+        return "True" in self.monitor("flashController HalvesAreSwapped")
 
     def take_violations(self) -> int:
         """How often the firmware broke the rules of its flash since the last call."""

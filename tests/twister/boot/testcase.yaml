@@ -220,3 +220,15 @@ tests:
       pytest_root:
         - ../scenarios/test_trust_list.py
         - ../scenarios/test_trust_list_direct_xip.py
+
+  hbs.flash_lock:
+    platform_allow: [nucleo_f429zi]
+    integration_platforms: [frdm_k64f, stm32f4_disco, nucleo_f429zi]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_TRUST=y
+      - SB_CONFIG_MCUBOOT_MODE_OVERWRITE_ONLY=y
+      - EXTRA_CONF_FILE=hostile/hostile.conf
+    harness_config:
+      pytest_root:
+        - ../scenarios/lock

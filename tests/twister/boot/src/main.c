@@ -12,6 +12,8 @@
 
 #include <hbs/update.h>
 
+#include "../hostile/hostile.h"
+
 #define VERSION_OFFSET 20
 
 int main(void)
@@ -34,6 +36,9 @@ int main(void)
 	printk("Running version %u.%u.%u, at 0x%lx\n", version[0], version[1],
 	       sys_get_le16(&version[2]), header);
 
+	if (IS_ENABLED(CONFIG_TEST_HOSTILE)) {
+		received = hostile_serve(console);
+	}
 	while (received != '~') {
 		uart_poll_in(console, &received);
 	}
