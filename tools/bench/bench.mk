@@ -1,6 +1,6 @@
 # The benchmarks. See docs/reference/performance.md.
 
-.PHONY: bench bench-signer bench-ledger fit-cycles
+.PHONY: bench bench-signer bench-ledger bench-server fit-cycles
 
 bench: m4
 	@"$(PYTHON)" -m tools.bench.verifier
@@ -13,3 +13,6 @@ bench-ledger: | test-setup
 
 fit-cycles: | setup
 	@"$(PYTHON)" -m tools.bench.fit_cycles
+
+bench-server: | test-setup
+	@"$(PYTHON)" -m tools.bench.server $(BENCH_ARGS)

@@ -71,8 +71,6 @@ class Approvals:
         )
 
     def approve(self, caller: Caller, digest: str, kind: Kind | None) -> Approval:
-        if not self.needed:
-            raise UsageError("this key needs no approvals")
         notes = self._valid()
         waiting = [each for each in KINDS if any(n.subject == f"{each} {digest}" for n in notes)]
         if kind is None and len(waiting) != 1:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import uvicorn
 
-from ..errors import KeyFileError, OutputError, SignToolError
+from ..errors import KeyFileError, OutputError, SignToolError, UsageError
 from ..operations.serving import ServedKey, Terms
 from ..support.address import KeyAddress, key_place
 from ..support.arguments import Passphrase
@@ -76,7 +76,10 @@ def _open(name: str, key: Key, folder: Path, passphrase_in: PassphraseSource) ->
         signatures_per_day=key.signatures_per_day,
     )
     try:
-        return ServedKey(terms)
+        served = ServedKey(terms)
+        if key.passphrase_file and isinstance(place, Path) and not served.status().encrypted:
+            raise UsageError(f"{key.key} has no passphrase, so passphrase_file protects nothing")
+        return served
     except SignToolError as error:
         error.args = (f"keys.{name}: {error}",)
         raise
