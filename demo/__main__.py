@@ -1,4 +1,4 @@
-"""Sign a firmware with LMS and XMSS, and run the bootloader's image check on a Cortex-M4."""
+"""Sign a firmware with LMS and XMSS, verify it on a Cortex-M4, and revoke a key there."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from hbs_sign import SignToolError
+from hbs_sign import ImageOptions, SignToolError
 from hbs_sign.image import read_signed
 from hbs_sign.image.firmware import read_file
 from hbs_sign.image.vector_table import find_vector_table
@@ -20,6 +20,8 @@ from hbs_sign.schemes.verifier import Result
 from tools.m4.build import image_elf
 from tools.m4.machine import Machine
 from tools.m4.meter import measure
+
+from .revocation import show_revocation
 
 HERE = Path(__file__).parent
 KEY_TYPES = ("lms-sha256-h10-w4", "xmss-sha2-10-256")
@@ -51,15 +53,22 @@ def expect(result: int, accepted: bool) -> None:
         sys.exit(f"The image check gave the wrong answer: {Result(result).name}")
 
 
+def image_options(firmware: Path) -> ImageOptions:
+    """A zephyr.bin has room for the header before its vector table. Bare firmware gets it added."""
+    room = find_vector_table(read_file(firmware).data)
+    return ImageOptions(
+        version="1.0.0", header_size=room or HEADER_SIZE, pad_header=not room, slot_size=SLOT_SIZE
+    )
+
+
 def compare_tunings(firmware: Path, key: Path, key_type: str) -> tuple[Path, bytes]:
     """Print a row for each tuning. Return the verifier's ELF and the last image."""
     public = load_public(key)
     elf = image_elf([public], "fast")
     output = key.with_suffix(".bin")
-    # A zephyr.bin has room for the header before its vector table. Bare firmware gets it added.
-    room = find_vector_table(read_file(firmware).data)
-    header = ["-H", room] if room else ["-H", HEADER_SIZE, "--pad-header"]
-    options = ["-v", "1.0.0", *header, "-S", SLOT_SIZE]
+    layout = image_options(firmware)
+    header = ["-H", layout.header_size, *["--pad-header"] * layout.pad_header]
+    options = ["-v", layout.version, *header, "-S", layout.slot_size]
     for bits in TUNINGS:
         receipt = sign_tool("sign", "-k", key, "--tune", bits, *options, firmware, output)
         image = read_signed(output)
@@ -103,6 +112,8 @@ def main() -> None:
         print()
         for key_type, (elf, image) in signed.items():
             tamper(elf, image, key_type)
+        print("\nRevoking a key, and then one release, on a device with a trust list:")
+        show_revocation(folder, firmware, image_options(firmware))
     print("\nCycles are modelled, and flash cycles add an STM32F4's wait states.")
     print("docs/reference/performance.md has the method.")
 

@@ -17,7 +17,7 @@ from ..keys.result import SignResult
 from ..schemes import Progress, PublicKey, Tuning
 from ..signers.fixed import FixedSigner
 from ..signers.signer import Signer
-from ..support.arguments import Passphrases, StrPath
+from ..support.arguments import Passphrases, StrPath, several_paths
 from ..support.files import update_files, write_atomically
 from ..support.inputs import MIB
 from ..support.message import Message
@@ -149,7 +149,7 @@ def sign_trust_list(
     }
     if len(chosen := [name for name, is_given in ways.items() if is_given]) > 1:
         raise UsageError(f"give only one of {' and '.join(chosen)}")
-    new = _unsigned(Path(source))
+    new, previous = _unsigned(Path(source)), several_paths(previous)
     history = [listed for path in previous for listed in reading.read_lists(Path(path))]
     public = key.public if isinstance(key, Signer) else load_public(key, scheme)
     warnings = tuple(rules.check_successor(history, new, public, reinstate))

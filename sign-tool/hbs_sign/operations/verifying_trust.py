@@ -10,7 +10,7 @@ from ..errors import InputError, UsageError, VerificationError
 from ..image.firmware import read_image
 from ..image.layout import parse_signed
 from ..keys.anykey import HashBasedKey
-from ..support.arguments import Passphrases, StrPath
+from ..support.arguments import Passphrases, StrPath, several_paths
 from ..support.wording import option
 from ..trust import device, reading
 from ..trust.carrying import right_for
@@ -44,12 +44,12 @@ def verify_trusted(
     The first of `lists` is taken on trust, as a factory list is, and the others must be signed.
     `keys` are the classical keys of a hybrid image. The role is by default the one that it names.
     """
-    if isinstance(lists, str) or not lists:
-        raise UsageError(f"{option('--trust', 'lists')} takes a sequence of one or more paths")
+    if not lists:
+        raise UsageError(f"{option('--trust', 'lists')} must name the factory list at least")
     right, given = right_for(role, image_number), load_keys(keys, None, passphrase)
     if given.files:
         raise UsageError(f"{given.files[0].path} is hash-based, and only a list can trust those")
-    first, *later = map(Path, lists)
+    first, *later = several_paths(lists)
     offered = [each for path in later for each in reading.read_signed_lists(path)]
     stored = device.list_in_force([*reading.read_lists(first), *offered])
     data = read_image(Path(image))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,11 @@ def asker_for(key: StrPath, passphrases: Passphrases | None) -> AskPassphrase | 
     if isinstance(passphrases, Mapping):
         return asker({Path(path): each for path, each in passphrases.items()}.get(Path(key)))
     return asker(passphrases)
+
+
+def several_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """One path may stand for a sequence of one."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
 
 
 def optional_path(path: StrPath | None) -> Path | None:

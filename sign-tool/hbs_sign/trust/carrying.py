@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 from ..errors import InputError, PolicyError, UsageError, VerificationError
 from ..image import layout
 from ..image.options import ImageOptions
 from ..schemes import PublicKey
+from ..support.arguments import several_paths
 from ..support.wording import option
 from . import device, encoding, rules
 from .model import IMAGES, TrustList
@@ -36,9 +36,7 @@ class Carried:
     """What the options `trust`, `role`, `image_number` and `product` ask of an image."""
 
     def __init__(self, options: ImageOptions) -> None:
-        if isinstance(options.trust, str):
-            raise UsageError(f"{option('--trust')} takes a sequence of paths")
-        self.files = [Path(path) for path in options.trust]
+        self.files = several_paths(options.trust)
         self.lists = [listed for path in self.files for listed in read_signed_lists(path)]
         rules.check_chain(self.lists)
         named = right_for(options.role, options.image_number)
