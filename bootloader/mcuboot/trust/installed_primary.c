@@ -38,7 +38,7 @@ static bool is_confirmed(int image)
 {
 	struct boot_swap_state trailer;
 
-#if defined(MCUBOOT_SWAP_USING_SCRATCH)
+#if defined(CONFIG_BOOT_SWAP_USING_SCRATCH)
 	if (!has_no_magic(FLASH_AREA_IMAGE_SCRATCH)) {
 		return false;
 	}

@@ -33,6 +33,18 @@ RELEASED = {
         "scratch": (0xA0000, 128),
     },
 }
+# What changes below the first slot with a trust list, and then with a first stage too.
+STM32F4_WITH_A_LIST = {"trust": (0x4000, 32), "boot": (0xC000, 80)}
+WITH_A_LIST = {
+    "frdm_k64f": {"boot": (0, 112), "trust": (0x1C000, 16)},
+    "stm32f4_disco": {"reset": (0, 16), **STM32F4_WITH_A_LIST},
+    "nucleo_f429zi": {"reset": (0, 16), **STM32F4_WITH_A_LIST},
+}
+WITH_A_FIRST_STAGE = {
+    "frdm_k64f": {"first_stage": (0, 32), "boot": (0x8000, 80), "trust": (0x1C000, 16)},
+    "stm32f4_disco": {"first_stage": (0, 16), **STM32F4_WITH_A_LIST},
+    "nucleo_f429zi": {"first_stage": (0, 16), **STM32F4_WITH_A_LIST},
+}
 # What a board has before the overlay. The sizes are arbitrary, so that none can pass by chance.
 STOCK = {
     "frdm_k64f": {"boot": 0, "slot0": 0x10000, "slot1": 0x70000, "storage": 0xF0000},
@@ -70,13 +82,17 @@ def stock_tree(board, mapped):
 """
 
 
-def configure(folder, board, mapped, image, *later_overlays, snippet="", need_ranges=False):
+def configure(
+    folder, board, mapped, image, *later_overlays, snippet="", need_ranges=False, options=()
+):
     """The devicetree of `image`, from the overlay that the module's own CMake writes for it."""
     stock, overlay, script = folder / "board.dts", folder / "image.overlay", folder / "run.cmake"
     stock.write_text(stock_tree(board, mapped))
+    settings = "".join(f"set(SB_CONFIG_BOOT_HBS_{option} y)\n" for option in options)
     script.write_text(
         "cmake_minimum_required(VERSION 3.20)\n"
         f"set({image}_SNIPPET {snippet})\n"
+        f"{settings}"
         f'include("{ROOT}/bootloader/mcuboot/sysbuild/partitions.cmake")\n'
         f'hbs_write_overlay("{overlay}" {image} "{ROOT}/boards/{board}/partitions.overlay"'
         f' {mapped or need_ranges} "{folder}")\n'
@@ -109,6 +125,17 @@ def test_no_partition_moves(tmp_path, board, mapped):
     tree = configure(tmp_path, board, mapped, "mcuboot")
     assert layout(tree, FLASH_BASE[board] if mapped else 0) == RELEASED[board]
     assert tree.chosen_node("zephyr,code-partition").labels == ["boot_partition"]
+
+
+@both_bindings
+@pytest.mark.parametrize("board", RELEASED)
+@pytest.mark.parametrize(
+    ("options", "changes"),
+    [(["TRUST"], WITH_A_LIST), (["TRUST", "FIRST_STAGE"], WITH_A_FIRST_STAGE)],
+)
+def test_a_trust_list_moves_no_slot(tmp_path, board, mapped, options, changes):
+    tree = configure(tmp_path, board, mapped, "mcuboot", options=options)
+    assert layout(tree, FLASH_BASE[board] if mapped else 0) == RELEASED[board] | changes[board]
 
 
 @pytest.mark.parametrize("board", RELEASED)
