@@ -9,6 +9,7 @@
 #include <sysflash/sysflash.h>
 
 #include "area.h"
+#include "bootutil_priv.h"
 #include "trust.h"
 
 #if defined(MCUBOOT_OVERWRITE_ONLY)
@@ -21,12 +22,22 @@ static bool is_confirmed(int image)
 
 #else
 
-static bool has_no_magic(int area_id)
+/*
+ * Whether a swap keeps its state in this area's trailer, or that cannot be told. It writes a size
+ * before the magic. An application that marks an update writes none.
+ */
+static bool records_a_swap(int area_id)
 {
+	const struct flash_area *area = hbs_area_source(area_id).context;
 	struct boot_swap_state trailer;
+	uint32_t size;
 
-	return boot_read_swap_state_by_id(area_id, &trailer) == 0 &&
-	       trailer.magic != BOOT_MAGIC_GOOD;
+	if (area == NULL || boot_read_swap_state(area, &trailer) != 0 ||
+	    boot_read_swap_size(area, &size) != 0) {
+		return true;
+	}
+	return trailer.magic == BOOT_MAGIC_GOOD &&
+	       !bootutil_buffer_is_erased(area, &size, sizeof(size));
 }
 
 /*
@@ -39,7 +50,7 @@ static bool is_confirmed(int image)
 	struct boot_swap_state trailer;
 
 #if defined(CONFIG_BOOT_SWAP_USING_SCRATCH)
-	if (!has_no_magic(FLASH_AREA_IMAGE_SCRATCH)) {
+	if (records_a_swap(FLASH_AREA_IMAGE_SCRATCH)) {
 		return false;
 	}
 #endif
@@ -51,10 +62,10 @@ static bool is_confirmed(int image)
 	}
 	/*
 	 * No swap has finished here, so the image came from a probe or from serial recovery, unless
-	 * one is under way. That shows in the secondary slot until it shows in this trailer.
+	 * one is under way. A revert shows in the secondary slot until it shows in this trailer.
 	 */
 	return trailer.swap_type == BOOT_SWAP_TYPE_NONE &&
-	       has_no_magic(FLASH_AREA_IMAGE_SECONDARY(image));
+	       !records_a_swap(FLASH_AREA_IMAGE_SECONDARY(image));
 }
 
 #endif

@@ -25,6 +25,15 @@ def test_the_radios_firmware_cannot_pass_for_the_application(unit, fleet):
     unit.assert_refuses(radio, "wrong role or product")
 
 
+def test_a_pending_radio_update_does_not_hold_a_list_back(unit, fleet, build, rotated, leaked):
+    unit.offer(rotated, permanent=True)
+    assert unit.restart() == ("2.0.0", 1)
+    radio = fleet.release("1.1.0", "successor")
+    unit.offer(radio, RADIO, permanent=True)
+    assert unit.assert_refuses(leaked, "untrusted key") == 2
+    assert unit.flash.startswith(radio.image(), build.slot(2).offset)
+
+
 def test_a_list_waits_until_both_images_pass_and_are_confirmed(unit, fleet, shipped, no_vendor):
     assert unit.update(no_vendor) == ("2.0.0", 1)
     assert "A newer trust list is not stored: untrusted key" in unit.console
