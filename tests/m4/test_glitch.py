@@ -7,7 +7,15 @@ import pytest
 
 from tests.m4 import FIRMWARE
 from tools.glitch import campaign as glitch
-from tools.glitch.campaign import EARLY, QUICK_HSS, QUICK_LMS, Target
+from tools.glitch.campaign import (
+    EARLY,
+    LEAF,
+    LEAF_CODE,
+    QUICK_HSS,
+    QUICK_LMS,
+    SUCCESSION_CODE,
+    Target,
+)
 from tools.glitch.forgeries import images
 from tools.glitch.skipping import Outcome, Rig
 from tools.m4.build import build, image_elf
@@ -67,3 +75,33 @@ def test_the_rig_resumes_faithfully_also_inside_it_blocks():
 
     assert rig.each_moment(plan.genuine, 2, resume)
     assert set(outcomes) == {(False, Outcome.ACCEPTED), (True, Outcome.ACCEPTED)}
+
+
+TRUST_TARGETS = [
+    Target(QUICK_LMS, "fast", (), LEAF, 1, "trust", LEAF_CODE),
+    Target(
+        QUICK_LMS, "fast", (), ("forged list", "older list, stored"), 1, "trust", SUCCESSION_CODE
+    ),
+]
+
+
+@pytest.mark.parametrize("target", TRUST_TARGETS, ids=["leaf", "list"])
+def test_no_single_skip_accepts_a_revoked_leaf_or_a_forged_list(target):
+    for name, tally in glitch.campaign(target):
+        assert tally.breaches == [], name
+        assert tally.outcomes[Outcome.REFUSED] > 20
+
+
+@pytest.mark.parametrize(
+    ("forgery", "function", "patch"),
+    [
+        ("revoked leaf", "hbs_extend_leaf", ("list.c", "!= check->leaf[1]", "!= check->leaf[0]")),
+        ("forged list", "hbs_adopt_list", ("succession.c", "!accepts(verdict) || ", "")),
+        ("forged list, stored", "hbs_adopt_list", ("succession.c", "!accepts(verdict) || ", "")),
+    ],
+    ids=["one copy of the leaf", "one test of a list", "one test of a list to store"],
+)
+def test_the_rig_breaks_a_trust_check_that_is_made_only_once(forgery, function, patch):
+    target = Target(QUICK_LMS, "fast", ("-w",), (forgery,), 2, "trust", (function,))
+    ((_, tally),) = glitch.campaign(target, [Patch(*patch)])
+    assert tally.breaches

@@ -34,8 +34,8 @@ def compile_source(source: Path, folder: Path, flags: tuple[str, ...]) -> Path:
     output = folder / f"{source.parent.name}-{source.stem}.o"
     guided = source.parent != FUZZ and source.name not in UNGUIDED and flags == SANITIZE
     guidance = ["-fsanitize=fuzzer-no-link"] if guided else []
-    includes = [f"-I{LIBRARY / 'include'}", f"-I{LIBRARY / 'src'}"]
-    subprocess.run(["clang", *flags, *guidance, *includes, "-c", source, "-o", output], check=True)
+    common = ["-DHBS_TRUST", f"-I{LIBRARY / 'include'}", f"-I{LIBRARY / 'src'}"]
+    subprocess.run(["clang", *flags, *guidance, *common, "-c", source, "-o", output], check=True)
     return output
 
 

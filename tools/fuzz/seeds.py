@@ -7,6 +7,7 @@ import struct
 from dataclasses import dataclass
 
 from hbs_sign.schemes import PublicKey, Signature
+from tools.fuzz import trust_seeds
 from tools.rigs import boot
 from tools.rigs.signing import TLV_KEY_HASH, image_entries, sign, tlv_area
 
@@ -36,6 +37,7 @@ ONE_OF_EACH = [types[0] for types in KEY_TYPES.values()]
 
 # The source file of each target.
 TARGETS = {"image": "image", "boot": "boot", **dict.fromkeys(KEY_TYPES, "signature"), "key": "key"}
+TARGETS |= {name: name for name in trust_seeds.SEEDS}
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,11 @@ def seeds(target: str) -> list[tuple[Genuine, list[bytes]]]:
     if target == "image":
         names = ["lms-sha256-192-h5-w2", "lms-sha256-h5-w2", *ONE_OF_EACH]
         return [_image_seed(number, name) for number, name in enumerate(names)]
+    if target in trust_seeds.SEEDS:
+        contents, inputs = trust_seeds.SEEDS[target]()
+        key, signature = sign(trust_seeds.KEY_TYPE, MESSAGE)
+        first, *others = (Genuine(key, content, signature) for content in contents)
+        return [(first, inputs), *((genuine, []) for genuine in others)]
     if target == "boot":
         return [_boot_seed("lms-sha256-192-h5-w1")]
     if target == "key":

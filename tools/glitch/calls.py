@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from hbs_sign.schemes import PublicKey
 from hbs_sign.schemes.verifier import Result
 from tools.m4.machine import ARGUMENTS, STACK, Machine
 from tools.rigs.boot import NO_PERMIT, Candidate, Location, Slot
@@ -28,6 +31,20 @@ class Call(Protocol):
     def prepare(self, machine: Machine) -> None: ...
 
     def accepted(self, machine: Machine) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A call that is accepted, calls that must not be, and the build that they need."""
+
+    keys: list[PublicKey]
+    genuine: Call
+    forgeries: Mapping[str, Call]
+    entries: tuple[str, ...] = ENTRIES
+    flags: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()
+    #: The memory that the calls write besides the stack.
+    state: range = range(0)
 
 
 @dataclass(frozen=True)

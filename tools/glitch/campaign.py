@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tools.glitch.calls import ENTRIES, Call
+from tools.glitch.calls import Call
 from tools.glitch.forgeries import SCENARIOS
 from tools.glitch.skipping import Moment, Outcome, Rig
 from tools.m4.build import build
@@ -25,9 +25,11 @@ class Target:
     forgeries: tuple[str, ...] = ()  # none named means all
     ends: int | None = 1  # how many of the first and last runs of each instruction; None is all
     check: str = "image"  # one of SCENARIOS
+    within: tuple[str, ...] = ()  # the functions to skip in; none named means all
 
     def __str__(self) -> str:
         depth = "every run" if self.ends is None else f"first and last {self.ends}"
+        depth += f", in {len(self.within)} functions" if self.within else ""
         flags = " ".join(self.flags) or "-Os"
         return f"{self.check}: {self.type_name} {self.profile} {flags} ({depth})"
 
@@ -39,6 +41,14 @@ QUICK_HSS = "hss-sha256-192-h5-w2+h5-w2"
 # The forgeries that the TLV walk refuses are cheap. These three go all the way to the root.
 EARLY = ("replayed TLV area", "no signature", "little-endian HBS_OK as the TLV area")
 LATE = ("replayed signature", "root in the path", "little-endian HBS_OK in the path")
+
+# The functions that note a leaf or judge it, and those that let a list succeed another.
+LEAF_CODE = (
+    *("hbs_lms_root", "hbs_xmss_check", "hbs_extend_leaf", "hbs_check_listed", "take_key"),
+    *("hbs_listed_image_check", "hbs_object_to_signer", "hbs_object"),
+)
+SUCCESSION_CODE = ("hbs_trust_follow", "object_to_successor", "hbs_adopt_list", "hbs_list_size")
+LEAF, FORGED_LIST = ("revoked leaf",), ("forged list",)
 
 BUILDS = (
     ("fast", ()),
@@ -61,6 +71,11 @@ CAMPAIGN = (
     Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
     *(Target(QUICK_LMS, profile, flags, check="boot") for profile, flags in BUILDS),
     *(Target(QUICK_LMS, profile, flags, ends=None, check="jump") for profile, flags in BUILDS),
+    Target(QUICK_LMS, "fast", check="trust"),
+    Target(QUICK_LMS, "fast", (), LEAF + FORGED_LIST, ends=8, check="trust"),
+    *(Target(QUICK_LMS, *build, LEAF + FORGED_LIST, check="trust") for build in BUILDS[1:]),
+    Target(QUICK_HSS, "fast", (), LEAF, 2, "trust", LEAF_CODE),
+    Target("xmssmt-sha2-20-4-256", "fast", (), LEAF, 1, "trust", LEAF_CODE),
 )
 
 
@@ -74,10 +89,12 @@ class Tally:
         return f"{self.outcomes.total()} skips: {parts}"
 
 
-def attack(rig: Rig, call: Call, ends: int | None) -> Tally:
+def attack(rig: Rig, call: Call, ends: int | None, within: Sequence[str] = ()) -> Tally:
     tally = Tally()
 
     def skip(moment: Moment) -> None:
+        if within and rig.function_at(moment.address).partition(".")[0] not in within:
+            return
         outcome = rig.resume(moment, skip=True)
         tally.outcomes[outcome] += 1
         if outcome is Outcome.ACCEPTED:
@@ -91,10 +108,13 @@ def attack(rig: Rig, call: Call, ends: int | None) -> Tally:
 def campaign(target: Target, patches: Sequence[Patch] = ()) -> Iterator[tuple[str, Tally]]:
     """Attack a build with each of its forgeries."""
     plan = SCENARIOS[target.check](target.type_name)
-    elf = build(ENTRIES, plan.keys, target.profile, flags=target.flags, patches=patches)
-    rig = Rig(elf, plan.genuine)
+    flags = (*target.flags, *plan.flags)
+    elf = build(
+        plan.entries, plan.keys, target.profile, flags=flags, sources=plan.sources, patches=patches
+    )
+    rig = Rig(elf, plan.genuine, plan.state)
     for name in target.forgeries or plan.forgeries:
-        yield name, attack(rig, plan.forgeries[name], target.ends)
+        yield name, attack(rig, plan.forgeries[name], target.ends, target.within)
 
 
 def main() -> int:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hbs_sign.schemes import PublicKey, Signature
 from hbs_sign.schemes.verifier import Result
-from tools.glitch.calls import Boot, Call, Image, Jump, permit_for
+from tools.glitch.calls import Boot, Image, Jump, Scenario, permit_for
+from tools.glitch.lists import lists
 from tools.rigs import boot
 from tools.rigs.boot import Slot
 from tools.rigs.signing import image_entries, sign, tlv_area
@@ -16,13 +16,6 @@ from tools.rigs.signing import image_entries, sign, tlv_area
 GENUINE = hashlib.sha256(b"the vendor's firmware").digest()
 FORGED = hashlib.sha256(b"the attacker's firmware").digest()
 TUNING = 16
-
-
-@dataclass(frozen=True)
-class Scenario:
-    keys: list[PublicKey]
-    genuine: Call
-    forgeries: Mapping[str, Call]
 
 
 def images(type_name: str) -> Scenario:
@@ -107,4 +100,4 @@ def jumps(type_name: str) -> Scenario:
     return Scenario([key], Jump(permit, place), forgeries)
 
 
-SCENARIOS = {"image": images, "boot": boots, "jump": jumps}
+SCENARIOS = {"image": images, "boot": boots, "jump": jumps, "trust": lists}

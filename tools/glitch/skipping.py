@@ -45,7 +45,7 @@ class Moment:
     size: int
     it_state: int
     registers: tuple[int, ...]
-    stack: bytes
+    memory: tuple[bytes, ...]
 
 
 def _advance(it_state: int) -> int:
@@ -58,9 +58,10 @@ def _size(first_halfword: int) -> int:
 
 
 class Rig:
-    """The calls of one ELF file, on a stack that a genuine call has just used."""
+    """The calls of one ELF file, on a stack and a `state` that a genuine call has just used."""
 
-    def __init__(self, elf: Path, genuine: Call) -> None:
+    def __init__(self, elf: Path, genuine: Call, state: range = range(0)) -> None:
+        self._writable = [STACK, state] if state else [STACK]
         self._tracer, self._quick, self._counted = Machine(elf), Machine(elf), Machine(elf)
         self._call = genuine
         self._deadline = math.inf
@@ -69,17 +70,27 @@ class Rig:
         for machine in (self._quick, self._counted):
             for region in (ARGUMENTS, STATIC_RAM):
                 machine.cpu.mem_protect(region.start, len(region), unicorn.UC_PROT_READ)
+            if state:
+                data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+                machine.cpu.mem_protect(state.start, len(state), data)
 
         genuine.prepare(self._quick)
         self._quick.cpu.emu_start(self._quick.symbols[genuine.entry] | 1, EXIT)
         if not genuine.accepted(self._quick):
             raise AssertionError("the genuine call is refused")
-        self._used_stack = bytes(self._quick.cpu.mem_read(STACK.start, len(STACK)))
+        self._used_memory = self._save(self._quick)
         self._limit = PATIENCE * self._length(genuine)
         for code in self._outside_compression():
             self._tracer.cpu.hook_add(
                 unicorn.UC_HOOK_CODE, self._on_instruction, begin=code.start, end=code.stop - 1
             )
+
+    def _save(self, machine: Machine) -> tuple[bytes, ...]:
+        return tuple(bytes(machine.cpu.mem_read(part.start, len(part))) for part in self._writable)
+
+    def _restore(self, machine: Machine, memory: tuple[bytes, ...]) -> None:
+        for part, content in zip(self._writable, memory, strict=True):
+            machine.cpu.mem_write(part.start, content)
 
     def _length(self, call: Call) -> int:
         """The instructions of a whole run, rounded up to a power of two."""
@@ -116,7 +127,7 @@ class Rig:
             cpu.reg_write(register, Result.OK)
         for machine in (self._quick, self._counted, self._tracer):
             call.prepare(machine)
-        cpu.mem_write(STACK.start, self._used_stack)
+        self._restore(self._tracer, self._used_memory)
         self._call, self._visit = call, visit
         cpu.emu_start(self._tracer.symbols[call.entry] | 1, EXIT)
         return call.accepted(self._tracer)
@@ -149,8 +160,8 @@ class Rig:
             seen[address] += 1
             if ends is None or not ends < seen[address] <= totals[address] - ends:
                 registers = tuple(cpu.reg_read(register) for register in REGISTERS)
-                stack = bytes(cpu.mem_read(STACK.start, len(STACK)))
-                act(Moment(address, size, self._it_states.get(address, 0), registers, stack))
+                memory = self._save(self._tracer)
+                act(Moment(address, size, self._it_states.get(address, 0), registers, memory))
 
         done = threading.Event()
         watchdog = threading.Thread(target=self._watch, args=(done,))
@@ -181,7 +192,7 @@ class Rig:
 
     def _run(self, machine: Machine, moment: Moment, skip: bool, count: int) -> Outcome:
         cpu = machine.cpu
-        cpu.mem_write(STACK.start, moment.stack)
+        self._restore(machine, moment.memory)
         for register, value in zip(REGISTERS, moment.registers, strict=True):
             cpu.reg_write(register, value)
         state = _advance(moment.it_state) if skip else moment.it_state

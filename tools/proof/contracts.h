@@ -13,11 +13,17 @@
 
 #include "lms.h"
 #include "schemes.h"
+#include "trust.h"
 #include "unknown.h"
 #include "xmss_hash.h"
 
 /* The contracts are proved up to this size, and `requires` holds the callers to it. */
+#ifndef HBS_TRUST
 #define LONGEST_PIECE 256
+#else
+/* A list or a record is longer. That the contracts hold for those sizes too is an assumption. */
+#define LONGEST_PIECE HBS_STORE_RECORD_SIZE
+#endif
 
 /*
  * Stands for every message that is SOUND. It is too short to read, so a scheme can only hand it to
@@ -115,20 +121,32 @@ void hbs_shake_final(struct hbs_shake *hash, uint8_t *out, size_t size);
 #define SUITE HBS_SHA2_N32
 #endif
 
-/* A message is in any storage, or it is an image's digest or an HSS level's key in memory. */
+#ifndef HBS_TRUST
+#define MESSAGE_SIZE(size) (size == 32 || size == 48 || size == 56)
+#define PROGRESS(check)    check->position, check->left, check->verdict
+#else
+#define MESSAGE_SIZE(size) (size <= HBS_LIST_MAX_SIZE)
+#define PROGRESS(check)    check->position, check->left, check->verdict, check->leaf[0 .. 1]
+#endif
+
+/* A message is in any storage, or it is a digest, an HSS level's key or a list in memory. */
 #define IN_MEMORY(source) \
 	((source)->read == &hbs_read_memory && (source)->offset == 0 && \
-	 ((source)->size == 32 || (source)->size == 48 || (source)->size == 56) && \
-	 READABLE((source)->context, (source)->size))
+	 MESSAGE_SIZE((source)->size) && READABLE((source)->context, (source)->size))
 #define SOUND(message) \
 	(\valid_read(message) && \initialized(message) && \
 	 \valid_read(message->source) && \initialized(message->source) && \
 	 (message->source->read == &read_anything || IN_MEMORY(message->source)) && \
 	 (message->counter == \null || READABLE(message->counter, HBS_COUNTER_SIZE)))
-#define PROGRESS(check) check->position, check->left, check->verdict
+/* An obligation that follows hbs_read() into its body may let it call any function. */
+#ifdef ANY_READER
+#define READER(source) (0 == 0)
+#else
+#define READER(source) ((source)->read == &read_anything)
+#endif
 #define UNDER_WAY(check) \
 	(\valid(check) && \initialized(check) && \valid_read(check->source) && \
-	 \initialized(check->source) && check->source->read == &read_anything)
+	 \initialized(check->source) && READER(check->source))
 
 /*@ requires UNDER_WAY(check) && size <= LONGEST_PIECE && WRITABLE(out, size);
     requires \separated(check, BYTES(out, size));
@@ -221,6 +239,32 @@ void hbs_xmss_parent(const struct hbs_xmss_hash *xmss, uint32_t index, uint8_t *
 */
 void hbs_check_signature(struct hbs_check *check, const struct hbs_key *key,
 			 const struct hbs_message *message);
+
+#ifdef HBS_TRUST
+#define ANY_STORAGE(source) \
+	(\valid_read(source) && \initialized(source) && source->read == &read_anything)
+#define DEVICE(trust) (\valid(trust) && \initialized(trust))
+#define LISTS(trust)  trust->list_result, trust->list[..], trust->next[..]
+
+/*@ requires DEVICE(trust) && ANY_STORAGE(lists);
+    assigns \result, LISTS(trust) \from \nothing;
+*/
+hbs_result hbs_trust_follow(struct hbs_trust *trust, const struct hbs_source *lists);
+
+/*@ requires DEVICE(trust) && ANY_STORAGE(tlvs);
+    requires READABLE(header, HBS_HEADER_SIZE) && READABLE(digest, HBS_DIGEST_SIZE);
+    assigns \result, LISTS(trust) \from \nothing;
+*/
+hbs_result hbs_trust_judge(struct hbs_trust *trust, uint32_t role,
+			   const uint8_t header[HBS_HEADER_SIZE],
+			   const uint8_t digest[HBS_DIGEST_SIZE], const struct hbs_source *tlvs);
+
+/*@ requires DEVICE(trust) && ANY_STORAGE(image) && WRITABLE(header, HBS_HEADER_SIZE);
+    assigns \result, LISTS(trust), header[0 .. HBS_HEADER_SIZE - 1] \from \nothing;
+*/
+hbs_result hbs_trust_image_verify(struct hbs_trust *trust, uint32_t role,
+				  const struct hbs_source *image, uint8_t header[HBS_HEADER_SIZE]);
+#endif
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -12,6 +12,8 @@ CONTRACTS = (
     *("hbs_read", "hbs_hash_message", "hbs_lms_root", "hbs_xmss_chain", "hbs_xmss_parent"),
     *("compute_leaf", "hbs_check_signature"),
 )
+# Those that a build with trust lists adds.
+TRUST_CONTRACTS = ("hbs_trust_follow", "hbs_trust_judge", "hbs_trust_image_verify")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Obligation:
 
     @property
     def contracts(self) -> list[str]:
-        return [name for name in CONTRACTS if name not in self.bodies]
+        names = CONTRACTS + TRUST_CONTRACTS * ("HBS_TRUST" in self.macros)
+        return [name for name in names if name not in self.bodies]
 
     def __str__(self) -> str:
         return " ".join([self.name, *self.macros])
@@ -147,4 +150,26 @@ LMS_ONLY = [*_entries(range(1), *_LMS), *_lms(range(1), *_LMS)]
 LMS_192_ONLY = [*_entries(range(1, 2), *_LMS_192), *_lms(range(1, 2), *_LMS_192)]
 XMSS_ONLY = [*_entries(range(1), *_XMSS), *_xmss(1, *_XMSS)]
 
-ALL = [*PRIMITIVES, *EVERY_SCHEME, *LMS_ONLY, *LMS_192_ONLY, *XMSS_ONLY]
+# A bootloader with a trust list. Its schemes differ only in that they note the leaf.
+_TRUST = (*_LMS, "HBS_XMSS_SUITES=HBS_SHA2_N32", "HBS_TRUST")
+_KEYS = (
+    "-eva-split-return-function=take_key:0",
+    _paths(take_key=10, hbs_check_listed=400, hbs_object_to_signer=400, hbs_object_to_keys=800),
+)
+TRUST = [
+    Obligation("store", range(2), (), (_paths(store_le32=5),), _TRUST),
+    Obligation("follow", range(1), ("hbs_trust_follow",), _KEYS, _TRUST),
+    Obligation("judge", range(2), ("hbs_trust_judge",), (*_KEYS, _paths(check_area=2000)), _TRUST),
+    Obligation(
+        "whole_image",
+        range(1),
+        ("hbs_trust_image_verify", "hbs_read"),
+        _EACH_SIZE,
+        (*_TRUST, "ANY_READER"),
+    ),
+    Obligation("settle", range(2), (), (), _TRUST),
+    Obligation("lms_tree", range(4), ("hbs_lms_root",), _DIGITS, _TRUST),
+    Obligation("xmss", range(3), _SCHEME, _XMSS_KEYS, _TRUST),
+]
+
+ALL = [*PRIMITIVES, *EVERY_SCHEME, *LMS_ONLY, *LMS_192_ONLY, *XMSS_ONLY, *TRUST]

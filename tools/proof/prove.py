@@ -23,9 +23,11 @@ PROOF = Path(__file__).resolve().parent
 # As on a Cortex-M, int, long and pointers have 32 bits.
 MACHINE = "gcc_x86_32"
 
-# The sources are analysed as they are, but for these options. See unknown.c and xmss_leaf.h.
+# The sources are analysed as they are, but for these options. See unknown.c, lists.c and
+# xmss_leaf.h.
 OPTIONS_BY_FILE = {
     "image.c": "-Dhbs_read=read_each_size",
+    "list.c": "-Dhbs_verify=verify_nothing",
     "reader.c": "-Dhbs_zero=zero_each_size",
     "xmss.c": "-include xmss_leaf.h",
 }

@@ -23,8 +23,6 @@ PRODUCT = b"sensor"
 CONFIRMED = 0x6B1D94E2
 FLOORS = 11
 LONGEST_LIST, LONGEST_RECORD = 2048, 2208
-#: A little more than sizeof(struct hbs_trust), on any processor.
-STATE_SIZE = 6400
 
 
 class Answer(enum.IntEnum):

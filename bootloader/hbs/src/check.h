@@ -51,11 +51,12 @@ void hbs_hash_message(struct hbs_check *check, struct hbs_hash *hash,
 void hbs_extend_leaf(volatile uint64_t *leaf, uint32_t number, unsigned int height);
 
 /* The signature uses leaf `number` of a tree of this height, below any trees noted before. */
-HBS_INLINE void hbs_note_level(struct hbs_check *check, uint32_t number, unsigned int height)
+HBS_INLINE void hbs_note_level(struct hbs_check *check, uint32_t number,
+			       const volatile uint8_t *height)
 {
 #ifdef HBS_TRUST
-	hbs_extend_leaf(&check->leaf[0], number, height);
-	hbs_extend_leaf(&check->leaf[1], number, height);
+	hbs_extend_leaf(&check->leaf[0], number, *height);
+	hbs_extend_leaf(&check->leaf[1], number, *height);
 #else
 	(void)check, (void)number, (void)height;
 #endif
@@ -80,7 +81,9 @@ void hbs_refuse(struct hbs_check *check, unsigned int error_byte);
 HBS_INLINE void hbs_begin(struct hbs_check *check, const struct hbs_source *source)
 {
 	check->verdict = HBS_UNDECIDED; /* and again in hbs_open(): see verdict.c */
-	hbs_note_leaf(check, 0);
+#ifdef HBS_TRUST
+	check->leaf[0] = 0; /* hbs_open() clears the other copy, so that they share no register */
+#endif
 	hbs_open(check, source);
 }
 

@@ -224,7 +224,6 @@ hbs_result hbs_listed_image_check(const uint8_t *list, uint32_t role,
 	struct walk walk;
 
 	hbs_begin(&walk.check, tlvs);
-	walk.check.signer = NULL;
 	check_area(&walk, NULL, 0, list, digest);
 	hbs_object_to_signer(&walk.check, list, role);
 	hbs_object_to_signer(&walk.check, list, role);

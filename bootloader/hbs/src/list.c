@@ -2,8 +2,8 @@
  * The keys of a trust list, their rights and their revoked leaves.
  *
  * The leaf is never read from storage for this. The scheme notes the number that it goes on to
- * hash, so a signature with any other number does not verify. It notes it in two places, and both
- * are compared with the ranges, so one skipped instruction spoils one of them at most.
+ * hash, so a signature with any other number does not verify. It notes it in two places, which must
+ * agree, because one skipped instruction could spoil either.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -50,9 +50,7 @@ HBS_OPAQUE void hbs_extend_leaf(volatile uint64_t *leaf, uint32_t number, unsign
  */
 HBS_OWN_FRAME static size_t take_key(const uint8_t *list, size_t start, struct hbs_key *key)
 {
-	size_t size = hbs_list_size(list);
-
-	if (start > size || size - start < KEY) {
+	if (start > HBS_LIST_MAX_SIZE - KEY) {
 		return 0;
 	}
 
@@ -66,7 +64,11 @@ HBS_OWN_FRAME static size_t take_key(const uint8_t *list, size_t start, struct h
 	size_t end =
 		start + KEY + key->size + RANGE_SIZE * (size_t)hbs_load_le16(entry + RANGE_COUNT);
 
-	return end <= size ? end : 0;
+	/* The first test follows from the second, but the proof cannot see that. */
+	if (key->size > HBS_LIST_MAX_SIZE || end > hbs_list_size(list)) {
+		return 0;
+	}
+	return end;
 }
 
 void hbs_check_listed(struct hbs_check *check, const uint8_t *list, uint32_t scheme,
@@ -75,7 +77,6 @@ void hbs_check_listed(struct hbs_check *check, const uint8_t *list, uint32_t sch
 	struct hbs_key key;
 	size_t end = HBS_LIST_KEYS;
 
-	check->signer = NULL;
 	while (!hbs_failed(check) && (end = take_key(list, end, &key)) != 0) {
 		if (key.scheme == scheme && hbs_key_has_hash(&key, key_hash)) {
 			check->signer = key.bytes;
@@ -103,13 +104,14 @@ HBS_OPAQUE void hbs_object_to_signer(struct hbs_check *check, const uint8_t *lis
 	if (role == 0 || (hbs_load_le32(key.bytes - KEY + RIGHTS) & role) != role) {
 		hbs_object(check, HBS_ERROR_RIGHTS);
 	}
-	for (const uint8_t *range = key.bytes + key.size; range < list + end; range += RANGE_SIZE) {
-		for (size_t copy = 0; copy < HBS_COUNT(check->leaf); copy++) {
-			uint64_t leaf = check->leaf[copy];
+	if (check->leaf[0] != check->leaf[1]) {
+		hbs_object(check, HBS_ERROR_SIGNATURE);
+	}
+	for (size_t at = (size_t)(key.bytes - list) + key.size; at < end; at += RANGE_SIZE) {
+		uint64_t leaf = check->leaf[0];
 
-			if (hbs_load_le64(range) <= leaf && leaf <= hbs_load_le64(range + 8)) {
-				hbs_object(check, HBS_ERROR_REVOKED);
-			}
+		if (hbs_load_le64(list + at) <= leaf && leaf <= hbs_load_le64(list + at + 8)) {
+			hbs_object(check, HBS_ERROR_REVOKED);
 		}
 	}
 }
@@ -117,7 +119,7 @@ HBS_OPAQUE void hbs_object_to_signer(struct hbs_check *check, const uint8_t *lis
 /* Every scheme looks at its key first, so an empty signature shows whether the build knows it. */
 static bool is_built_in(const struct hbs_key *key)
 {
-	static const struct hbs_source nothing = {NULL, NULL, 0, 0};
+	static const struct hbs_source nothing = {hbs_read_memory, NULL, 0, 0};
 
 	return hbs_verify(key, &nothing, NULL, &nothing) != HBS_ERROR_KEY;
 }

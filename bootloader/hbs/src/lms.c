@@ -109,7 +109,7 @@ void hbs_lms_root(struct hbs_check *check, struct hbs_lms_tree *tree,
 	if (number >> tree->height != 0) {
 		hbs_fail(check, HBS_ERROR_SIGNATURE);
 	}
-	hbs_note_level(check, number, tree->height);
+	hbs_note_level(check, number, &tree->height);
 	hbs_copy(block, tree->key + HBS_LMS_KEY_I, HBS_LMS_I_SIZE);
 	hbs_store_be32(block + NUMBER, number);
 	expect_type(check, tree->key + HBS_LMS_KEY_OTS_TYPE);

@@ -68,9 +68,9 @@ static bool load(struct hbs_store *store, size_t bank)
 {
 	const size_t keys = HBS_RECORD_LIST + HBS_LIST_KEYS;
 	uint8_t digest[HBS_SHA256_SIZE];
+	size_t end = fetch(store, bank, 0, keys) ? end_of(store) : 0;
 
-	if (!fetch(store, bank, 0, keys) || end_of(store) <= keys ||
-	    !fetch(store, bank, keys, end_of(store))) {
+	if (end <= keys || !fetch(store, bank, keys, end)) {
 		return false;
 	}
 	hash_record(store, digest);
@@ -154,10 +154,10 @@ hbs_result hbs_store_write(struct hbs_store *store)
 	const struct hbs_flash *flash = store->flash;
 	uint8_t *record = record_of(store);
 	size_t bank = flash->bank_size - store->bank;
-	size_t end = end_of(store);
+	size_t end = (end_of(store) + HBS_FLASH_UNIT - 1) / HBS_FLASH_UNIT * HBS_FLASH_UNIT;
 
-	while (end % HBS_FLASH_UNIT != 0) {
-		record[end++] = 0;
+	for (size_t i = end_of(store); i < end; i++) {
+		record[i] = 0;
 	}
 	hbs_zero(record, HBS_FLASH_UNIT);
 	store_le32(record, SEAL);

@@ -16,12 +16,15 @@
 #define SIGNATURE_SIZE (SIGNER_SCHEME + 2)
 #define SIGNER_SIZE    (SIGNATURE_SIZE + 2)
 
+/* Apart, or the compiler would compare the second reading with the first instead of with HBS_OK. */
+HBS_OPAQUE static bool accepts(const volatile hbs_result *verdict)
+{
+	return *verdict == HBS_OK;
+}
+
 HBS_OPAQUE bool hbs_adopt_list(uint8_t *to, const uint8_t *from, const volatile hbs_result *verdict)
 {
-	if (*verdict != HBS_OK) {
-		return false;
-	}
-	if (*verdict != HBS_OK) {
+	if (!accepts(verdict) || *verdict != HBS_OK) {
 		return false;
 	}
 	hbs_copy(to, from, hbs_list_size(from));

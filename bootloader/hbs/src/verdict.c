@@ -60,6 +60,10 @@ HBS_OPAQUE void hbs_open(struct hbs_check *check, const struct hbs_source *sourc
 	check->source = source;
 	check->position = source->offset;
 	check->left = source->size;
+#ifdef HBS_TRUST
+	check->signer = NULL;
+	check->leaf[1] = 0;
+#endif
 }
 
 HBS_OPAQUE void hbs_refuse(struct hbs_check *check, unsigned int error_byte)

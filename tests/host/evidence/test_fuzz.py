@@ -14,6 +14,9 @@ RUNS = {
     "xmssmt": 50,
     "slh-dsa": 80,
     "key": 1000,
+    "trust": 500,
+    "list": 500,
+    "store": 3000,
 }
 
 
@@ -41,6 +44,21 @@ PLANTED = {
         "hbs_skip(check, size);",
         "hbs_read(check, lower, size);",
         "memchr",
+    ),
+    "a list by any key": ("trust", "list.c", "& role) != role", "& role) > role", "is_allowed"),
+    "a key past the list": (
+        "list",
+        "list.c",
+        "end > hbs_list_size(list)",
+        "false",
+        "overflow|allows",
+    ),
+    "a damaged record": (
+        "store",
+        "store.c",
+        "return hbs_equal(",
+        "return 1 | hbs_equal(",
+        "list <",
     ),
     "a short key": (
         "key",

@@ -4,7 +4,15 @@ import dataclasses
 
 import pytest
 
-from tools.proof.obligations import ALL, CONTRACTS, LMS_ONLY, PRIMITIVES, XMSS_ONLY
+from tools.proof.obligations import (
+    ALL,
+    CONTRACTS,
+    LMS_ONLY,
+    PRIMITIVES,
+    TRUST,
+    TRUST_CONTRACTS,
+    XMSS_ONLY,
+)
 from tools.proof.prove import ProofError, Prover, judge
 
 
@@ -16,6 +24,7 @@ def find(obligations, name, cases=None):
 QUICK = [
     *LMS_ONLY,
     *(find(XMSS_ONLY, name) for name in ("xmss_hash", "xmss_leaf", "xmss")),
+    *(find(TRUST, name) for name in ("store", "follow", "judge", "settle")),
     find(PRIMITIVES, "may_jump"),
     find(PRIMITIVES, "read", range(33)),
     find(PRIMITIVES, "sha256", range(55, 57)),
@@ -33,7 +42,10 @@ def test_obligation_is_proved(prover, obligation):
 
 
 def test_every_contract_has_an_obligation():
-    assert {name for obligation in ALL for name in obligation.bodies} == set(CONTRACTS)
+    assert {name for obligation in ALL for name in obligation.bodies} == {
+        *CONTRACTS,
+        *TRUST_CONTRACTS,
+    }
 
 
 PLANTED = {
@@ -61,6 +73,11 @@ PLANTED = {
         find(XMSS_ONLY, "xmss_leaf"),
         ("xmss.c", "i + 1 < chains", "i > 0 && i + 1 < chains"),
         "hbs_xmss_parent: precondition",
+    ),
+    "a list longer than its buffer": (
+        find(TRUST, "follow"),
+        ("list.c", "size <= HBS_LIST_MAX_SIZE", "size <= HBS_LIST_MAX_SIZE + 1"),
+        "precondition",
     ),
     "a loop that never ends": (
         find(LMS_ONLY, "lms_tree", range(3, 4)),

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hbs_sign.schemes.verifier import Result
+from tests.support.trust_device import Builds
 from tools.rigs.library import LIBRARY
 
 VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY, BOOT_CHECK, MAY_JUMP, RESULT_TEXT = range(7)
@@ -101,3 +102,13 @@ def sanitized(tmp_path_factory):
     harness = Sanitized(program)
     yield harness
     harness.close()
+
+
+@pytest.fixture(scope="session")
+def trust_builds(tmp_path_factory):
+    return Builds(tmp_path_factory.mktemp("trust"))
+
+
+@pytest.fixture
+def library(trust_builds):
+    return trust_builds.genuine
