@@ -45,7 +45,8 @@ def checks() -> list[list[str]]:
             flags = ["-std=c11", *CORTEX_M4, *INCLUDES]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
         elif not source.startswith(NEEDS_ZEPHYR):
-            commands.append(["clang-tidy", "--quiet", source, "--", "-std=c11", *INCLUDES])
+            flags = ["-std=c11", "-DHBS_TRUST", *INCLUDES]
+            commands.append(["clang-tidy", "--quiet", source, "--", *flags])
     for name in BACKEND_USERS:
         flags = ["-std=c99", *CORTEX_M4, "-DHBS_SHA256_ENGINE", *INCLUDES]
         commands.append(["clang-tidy", "--quiet", f"bootloader/hbs/src/{name}", "--", *flags])

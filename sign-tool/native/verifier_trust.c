@@ -3,8 +3,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#define HBS_TRUST 1
-
 #include "verifier_trust.h"
 
 #include "header.h"

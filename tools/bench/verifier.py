@@ -10,6 +10,7 @@ from hbs_sign.schemes import DEFAULT_TYPE, parse_type
 from hbs_sign.schemes.verifier import Result
 from tools.bench import costs
 from tools.bench.costs import cost_line
+from tools.bench.trust import trust_list
 from tools.m4.build import BENCHMARKED_TYPES, FROM_RAM, OUTPUT, PROFILES, build
 from tools.m4.meter import K64F, STM32F4, measure
 from tools.rigs.signing import image_entries, sign, tlv_area
@@ -145,6 +146,7 @@ def main() -> int:
         steps_and_blocks,
         image_hash,
         image_check,
+        trust_list,
         placement,
         paper_table,
     ):
