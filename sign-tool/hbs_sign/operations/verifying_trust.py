@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError, UsageError, VerificationError
@@ -72,7 +72,7 @@ def verify_trusted(
     verdict = judge(trusted, data, image, partial)
     warnings = (*stored.warnings, *accepted.warnings, *verdict.warnings)
     return TrustVerdict(
-        **vars(verdict) | {"warnings": warnings},
+        **vars(replace(verdict, warnings=warnings)),
         product=under.product,
         serial=under.serial,
         carried=carried,
