@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from ..errors import UsageError
 from ..keys.classical import CLASSICAL_TYPES
 from ..operations.keys import generate_key
 from ..schemes import DEFAULT_TYPE, standard_types
+from ..support.address import KeyAddress, KeyPlace
 from . import common
 from .passphrase import PASSPHRASE_VARIABLE
 
@@ -30,7 +31,7 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
         "keygen -t ecdsa-p256 -k classical.pem",
     ),
 )
-@common.one_key_option("The key file to make.")
+@common.one_key_option("The key to make: a file, or pkcs11:... for one in a token.")
 @click.option(
     "-t",
     "--type",
@@ -62,7 +63,7 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
 @click.pass_context
 def keygen(
     context: click.Context,
-    key: Path,
+    key: KeyPlace,
     type_name: str,
     password: bool,
     passphrase_file: Path | None,
@@ -79,10 +80,14 @@ def keygen(
     """
     if context.args:  # not quoted, as it may be a passphrase
         raise UsageError("keygen takes no arguments; -p asks for the passphrase")
-    classical, passphrase = type_name in CLASSICAL_TYPES, None
+    classical = type_name in CLASSICAL_TYPES
+    passphrase: Callable[[], bytes] | None = None
     # A build makes its development key in whatever environment it happens to have.
     if password or (passphrase_file and (common.typed("passphrase_file") or not development)):
         passphrase = partial(common.new_passphrase, passphrase_file, piped=classical)
+    in_token = isinstance(key, KeyAddress)
+    if in_token:
+        passphrase = common.passphrase_source(passphrase_file, key)
     with common.progress_bar() as progress:
         made = generate_key(
             key,
@@ -97,20 +102,22 @@ def keygen(
         )
     if os.environ.get(PASSPHRASE_VARIABLE) and not (made.protected or development):
         common.warn(f"{PASSPHRASE_VARIABLE} is set, but without -p the key is not protected")
+    common.warn(*made.warnings)
     common.note(*made.notes)
     if as_json:
-        common.print_json(asdict(made))
+        common.print_json(vars(made))
     elif not classical:
+        protection = "with a" if made.protected else "no"
         common.print_fields(
             {
-                "Key": f"{key} ({'with a' if made.protected else 'no'} passphrase)",
+                "Key": key if in_token else f"{key} ({protection} passphrase)",
                 "Type": made.key_type,
                 "Key hash": made.key_hash,
                 "Signatures": made.capacity or "unlimited",
                 "Signature size": f"{made.signature_size} bytes",
             }
         )
-        if made.capacity and not development:
+        if made.capacity and not (development or in_token):
             click.echo(
                 "Never copy or restore this key's state. To back it up, use `sign-tool split`."
             )

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from ..errors import KeyFileError
+from ..support.address import KeyAddress, KeyPlace
 from ..support.document import kind_of
 from ..support.inputs import STANDARD_INPUT, read_limited
 
@@ -19,13 +20,13 @@ PASSPHRASE_VARIABLE = "HBS_PASSPHRASE"
 
 
 def passphrase_source(
-    file: Path | None, key: Path | None = None, *, piped: bool = False
+    file: Path | None, key: KeyPlace | None = None, *, piped: bool = False
 ) -> Callable[[], bytes]:
     """A function that fetches the passphrase when a key turns out to need one.
 
     With `piped`, standard input stands in for a missing terminal, as it does in imgtool.
     """
-    prompt = f"Enter {key or 'key'} passphrase: "
+    prompt = f"Enter {key or 'key'} {'PIN' if isinstance(key, KeyAddress) else 'passphrase'}: "
     return functools.cache(lambda: _stored(file) or _ask(prompt, piped))
 
 

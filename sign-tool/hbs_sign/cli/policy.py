@@ -52,6 +52,7 @@ def policy(
         report = set_policy(key, file, restart=restart, passphrase=passphrase, state=state)
     else:
         report = key_policy(key, state=state)
+    common.warn(*report.warnings)
     if as_json:
         common.print_json(asdict(report))
     else:

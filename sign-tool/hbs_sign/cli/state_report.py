@@ -12,8 +12,8 @@ import click
 
 from ..errors import StateError
 from .common import (
-    FILE,
     INPUT,
+    KEY,
     examples,
     json_option,
     key_option,
@@ -35,14 +35,15 @@ if TYPE_CHECKING:
 
 @click.command(epilog=examples("status -k product.key", "status -k product.key --json"))
 @key_option
+@scheme_option
 @state_option
 @json_option
-def status(key: Path, state: str | None, as_json: bool) -> None:
+def status(key: Path, scheme: str | None, state: str | None, as_json: bool) -> None:
     """Show how many signatures a key has left."""
     from ..operations.reporting import key_status
     from ..support.ranges import Leaves
 
-    found = key_status(key, state=state)
+    found = key_status(key, state=state, scheme=scheme)
     warn(*found.warnings)
     if as_json:
         print_json(asdict(found))
@@ -59,6 +60,7 @@ def status(key: Path, state: str | None, as_json: bool) -> None:
             "Remaining": found.remaining,
             "Elsewhere": found.elsewhere or None,
             "Free leaves": Leaves.from_json(found.free) or None,
+            "Policy": found.policy and pairs(found.policy.to_json()),
             "Ledger": found.ledger,
             "Witness": found.witness,
             "Log head": found.log_head,
@@ -152,7 +154,7 @@ def _line(start: str, fields: Mapping[str, object]) -> str:
     "-k",
     "--key",
     "keys",
-    type=FILE,
+    type=KEY,
     multiple=True,
     required=True,
     help="A private or public key. Repeat it for each key that signed, classical ones too.",
@@ -163,7 +165,8 @@ def _line(start: str, fields: Mapping[str, object]) -> str:
     "states",
     metavar="URL",
     multiple=True,
-    help="A ledger to check, as a file or a postgresql:// URL; repeat it for each site. "
+    help="A ledger to check, as a file, a postgresql:// URL or the folder of a mirror; repeat "
+    "it for each site. "
     "The default is HBS_STATE, or else a private key's own.",
 )
 @click.option(

@@ -89,7 +89,9 @@ def _public_at(
         from .remote import ServerKey  # an optional extra
 
         return ServerKey(address).describe()[0]
-    raise KeyFileError(f"{address} is in a token, which this sign-tool cannot reach")
+    from .token import read_public
+
+    return read_public(address, scheme, passphrase)
 
 
 def _parse(

@@ -1,4 +1,4 @@
-"""The private key file, which never changes after it is made. See docs/reference/key-formats.md."""
+"""The private key file, in which only the passphrase changes. See docs/reference/key-formats.md."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import KeyFileError, UsageError
 from ..schemes import PublicKey, channel_leaves, parse_type
+from ..support.address import KeyAddress, key_place
 from ..support.document import KEY_KINDS, Fields, Format, Hex, canonical, kind_of, validated
 from ..support.inputs import as_text, read_limited
 from ..support.ranges import Leaves
@@ -129,6 +130,8 @@ def log_key_of(secret: bytes) -> bytes:
 
 
 def read_key(path: str | os.PathLike[str]) -> KeyFile:
+    if isinstance(place := key_place(path), KeyAddress):
+        raise KeyFileError(f"{place} keeps its secret and its leaves, and this needs a key file")
     path = Path(path)
     kind = kind_of(path)
     if kind == EXPORT_KIND:

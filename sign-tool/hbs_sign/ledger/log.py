@@ -13,6 +13,7 @@ from ..support.arguments import StrPath
 from ..support.document import Fields
 from .records import POLICY_SUBJECT, Event, Record
 from .scanning import Scan
+from .stores.mirror import is_mirror, open_mirror
 from .stores.store import Access, Store, open_store
 from .stores.table import DamagedLedgerError, ForeignLedgerError, MissingLedgerError
 
@@ -101,6 +102,10 @@ def open_logs(key: Path, public: PublicKey, states: Sequence[StrPath]) -> Iterat
     with contextlib.ExitStack() as stack:
         stores = []
         for state in dict.fromkeys(states) or ([None] if private else []):
+            if state and is_mirror(state, public.hash.hex()):
+                chains = open_mirror(Path(state), public.hash.hex())
+                stores += [stack.enter_context(contextlib.closing(each)) for each in chains]
+                continue
             with contextlib.closing(open_store(key, key_id, state)) as store:
                 try:
                     with store.transaction(Access.READ) as table:

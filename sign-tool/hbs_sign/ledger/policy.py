@@ -126,8 +126,8 @@ class Rules:
         """A policy heeds only the classes and names that it lists, so none can be made up."""
         policy = self.policy
         for pair, listed in (
-            ({one.image_class, other.image_class}, policy and policy.class_ids),
-            ({one.image_name, other.image_name}, policy and policy.images),
+            ({one.image_class, other.image_class}, policy.class_ids if policy else None),
+            ({one.image_name, other.image_name}, list(policy.images) if policy else None),
         ):
             if len(pair) > 1 and None not in pair and (listed is None or pair <= set(listed)):
                 return False

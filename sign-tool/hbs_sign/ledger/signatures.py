@@ -2,10 +2,30 @@
 
 from __future__ import annotations
 
+from ..keys.release import Release
 from ..schemes import PublicKey, Signature, Tuning
 from ..support.document import Fields
+from ..support.message import Message
+from ..support.trust_label import HEADING, list_details
 from .records import Entry, Event
 from .stores.table import Table
+
+_IMAGE_HASH_SIZE = 32
+
+
+def request_details(
+    message: Message, version: str | None, tuning: Tuning, release: Release | None
+) -> Fields:
+    """What the log keeps. A message as short as an image's hash is kept whole."""
+    with message.open() as stream:
+        start = stream.read(HEADING.size)
+    return {
+        "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
+        "version": version,
+        "tuning": tuning.limits,
+        **list_details(start),
+        **(release.details() if release else {}),
+    }
 
 
 def signed_entry(signature: Signature, request: Fields, seconds: float) -> Entry:

@@ -25,18 +25,16 @@ from ..support.files import beside, discard
 from ..support.locks import locked
 from ..support.message import Message
 from ..support.ranges import Leaves
-from ..support.trust_label import HEADING, list_details
 from ..support.wording import option
+from .mirror import update_mirror
 from .openkey import OpenKey
 from .records import Entry, Event, State
 from .releasing import Gate
 from .resuming import signature_by, unfinished_leaf
-from .signatures import contradicts_upper_leaves, signed_entry, stored_signature
+from .signatures import contradicts_upper_leaves, request_details, signed_entry, stored_signature
 from .status import low_warnings
 from .transactions import Change, require_active
 from .witnesses.witness import witness_path
-
-_IMAGE_HASH_SIZE = 32
 
 
 @dataclass(frozen=True)
@@ -52,17 +50,8 @@ class _Request:
     gate: Gate
 
     def details(self) -> Fields:
-        """What the log keeps. A message as short as an image's hash is kept whole."""
-        with self.message.open() as stream:
-            start = stream.read(HEADING.size)
-        return {
-            "message": start.hex() if len(start) == _IMAGE_HASH_SIZE else None,
-            "version": self.version,
-            "tuning": self.tuning.limits,
-            **list_details(start),
-            **self.people,
-            **(self.gate.release.details() if self.gate.release else {}),
-        }
+        details = request_details(self.message, self.version, self.tuning, self.gate.release)
+        return details | self.people
 
 
 def sign(
@@ -85,7 +74,8 @@ def sign(
     gate = replace(gate or Gate(message), warns=opened.key.release)
     digest = message.sha256()
     request = _Request(message, digest, tuning, version, release, progress, people or {}, gate)
-    return _Steps(opened).run(request)
+    result = _Steps(opened).run(request)
+    return replace(result, warnings=(*result.warnings, *update_mirror(opened.ledger.store)))
 
 
 def rehearse(opened: OpenKey, gate: Gate, tuning: Tuning, *, release: bool) -> list[str]:

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..errors import StateError, UsageError
+from ..keys.keyfile import KeyFile
+from ..schemes import PublicKey
+from ..support.ranges import Leaves
+from ..support.wording import command
+from .mirror import mirror_warnings
 from .openkey import OpenKey
+from .policy import Policy
 from .records import Standing, State
 from .transactions import read_head
 from .witnesses.witness import witness_path
@@ -40,6 +47,7 @@ class KeyStatus:
     #: The hash of the newest record, which vouches for the whole log.
     log_head: str | None
     warnings: list[str]
+    policy: Policy | None = None
 
 
 def read_status(opened: OpenKey) -> KeyStatus:
@@ -57,14 +65,32 @@ def read_status(opened: OpenKey) -> KeyStatus:
             head = None
             warnings.append(str(error))
     state = head.state if head else State.new("", key.leaves)
+    warnings += mirror_warnings(ledger.store)
+    if key.release and not key.secret.encrypted:
+        warnings.append(unprotected(opened.named))
+    return status_of(
+        key, state, head and head.hash, ledger.store.location, witness_path(key.id), warnings
+    )
 
+
+def status_of(
+    key: KeyFile,
+    state: State,
+    head: str | None,
+    location: str,
+    witness_file: Path | None,
+    warnings: list[str],
+) -> KeyStatus:
+    stateful = key.public.type.stateful
     standing = state.standing.value
     if stateful and state.standing is Standing.ACTIVE:
         warnings += low_warnings(state)
         standing = standing if state.free else "exhausted"
     warnings += state.unfinished_warnings()
-    capacity, used, remaining = key.leaves.count, state.used.count, state.free.count
-    witness = f"TPM counter {state.counter.index:#x}" if state.counter else None
+    # An HSS public key may not tell how many leaves its key has.
+    known = key.leaves if key.public.type.complete else state.used | state.free
+    capacity, used, remaining = known.count, state.used.count, state.free.count
+    witness = f"TPM counter {state.counter.index:#x}" if state.counter else witness_file
     return KeyStatus(
         type=key.public.type.name,
         key_hash=key.public.hash.hex(),
@@ -79,11 +105,24 @@ def read_status(opened: OpenKey) -> KeyStatus:
         encrypted=key.secret.encrypted,
         compact=key.compact,
         channel=key.channel.name if key.channel else None,
-        ledger=ledger.store.location,
-        witness=(witness or str(witness_path(key.id))) if stateful else None,
-        log_head=head.hash if head else None,
+        ledger=location,
+        witness=str(witness) if stateful and witness else None,
+        log_head=head,
         warnings=warnings,
+        policy=state.rules.policy if state.rules else None,
     )
+
+
+def with_leaves_ahead(public: PublicKey, leaf: int) -> State:
+    """The most that can be left to a signer that has counted up to `leaf`."""
+    capacity = (public.type.capacity if public.type.complete else None) or 0
+    used = Leaves.span(0, leaf + 1)
+    return replace(State.new("", Leaves.span(0, capacity) - used), used=used)
+
+
+def unprotected(path: Path) -> str:
+    passwd = command("passwd", "change_passphrase")
+    return f"{path} is a release key with no passphrase; add one with {passwd}"
 
 
 def low_warnings(state: State) -> list[str]:

@@ -204,6 +204,8 @@ class Ledger:
     store: Store
     key: KeyFile
     key_path: Path
+    #: What its witness is called, if not as the key is.
+    witness_name: str | None = None
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[Change]:
@@ -240,7 +242,7 @@ class Ledger:
     def survey_witness(self, look: Callable[[Change], T]) -> T:
         """Call `look` with a view of the witness and no ledger."""
         empty = Table(lambda *_: [], self.key.id, self.store.location)
-        with open_witness(self.key.id, replace_damaged=True) as witness:
+        with open_witness(self.witness_name or self.key.id, replace_damaged=True) as witness:
             return look(Change(empty, witness, None, self.key_path))
 
     def check_locking(self) -> list[str]:
@@ -262,7 +264,7 @@ class Ledger:
     ) -> Iterator[Change]:
         self.check_locking()
         # A stateless key has nothing to roll back, and must sign wherever it is taken.
-        witnessed = self.key.id if self.key.public.type.stateful else None
+        witnessed = (self.witness_name or self.key.id) if self.key.public.type.stateful else None
         with open_witness(witnessed, replace_damaged=recovering) as witness:
             try:
                 with self.store.transaction(access) as table:

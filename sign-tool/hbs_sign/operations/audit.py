@@ -15,15 +15,18 @@ from ..image.layout import parse_signed
 from ..keys.anykey import HashBasedKey
 from ..keys.keyfile import log_key_of, read_key
 from ..ledger.auditing import Finding, KeyAudit, LoggedSignature, LogSummary
+from ..ledger.finding import last_known_log
 from ..ledger.log import open_logs
 from ..ledger.stores.store import STATE_VARIABLE, Store
 from ..ledger.stores.table import ForeignLedgerError, MissingLedgerError
 from ..ledger.witnesses.witness import Witness, open_witness, witness_path
+from ..support.address import KeyAddress
 from ..support.arguments import Passphrases, StrPath, asker_for
 from ..support.trust_label import is_list_message
 from ..support.wording import option, without_passwords
 from ..trust import encoding, reading
 from ..trust.model import TrustList
+from .logs import has_own_ledger
 from .revoking import Revocation
 from .verifying import Keys, judge, load_keys
 
@@ -83,8 +86,9 @@ def audit_releases(
     if not loaded.files:
         raise UsageError("an audit needs a hash-based key")
     # Another tool's private key has no ledger, so it counts as its public key.
-    ours = [key for key in loaded.files if key.private and key.secret is None]
-    if not (states or images or len(ours) == len(loaded.files)):
+    ours = [key for key in loaded.files if has_own_ledger(key.path)]
+    tokens = [key for key in loaded.files if _is_in_token(key)]
+    if not (states or images or len(ours + tokens) == len(loaded.files)):
         flag = option("--state", "states")
         raise UsageError(f"with a public key, name a ledger with {flag}, or some images")
 
@@ -122,6 +126,10 @@ def audit_releases(
     if findings:
         raise AuditFailedError(report)
     return report
+
+
+def _is_in_token(key: HashBasedKey) -> bool:
+    return isinstance(key.path, KeyAddress) and not key.path.is_remote
 
 
 def _vouchers(
@@ -165,7 +173,8 @@ def _ledgers(
         # A stateless key may have been taken here without its log.
         optional = has_images and not key.public.type.stateful
         with contextlib.suppress(*([MissingLedgerError] if optional else [])):
-            add(key, [])
+            log = last_known_log(key.public) if _is_in_token(key) else None
+            add(key, [log] if log else [])
     return list(found.values())
 
 

@@ -16,6 +16,7 @@ from ..keys.anykey import HashBasedKey, load_key, load_public
 from ..keys.classical import CLASSICAL_TYPES, ClassicalKey
 from ..keys.keytable import render_config, render_table
 from ..schemes import DEFAULT_TYPE, Progress
+from ..support.address import KeyAddress, KeyPlace, key_place
 from ..support.arguments import Passphrase, StrPath, asker
 from ..support.files import check_writable, update_files, write_atomically
 from ..support.outputs import check_output, key_paths
@@ -26,7 +27,7 @@ from ..support.wording import command, option
 class NewKey:
     """A key that has just been made. What does not apply to it is None."""
 
-    key: Path
+    key: KeyPlace
     key_type: str
     key_hash: bytes | None = None
     #: The signatures that it can make; None if there is no limit.
@@ -36,6 +37,7 @@ class NewKey:
     release: bool = False
     #: Risks that come with the ledger's place, and that sign-tool cannot watch over.
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +73,15 @@ def generate_key(
 ) -> NewKey:
     """Make a key and, if it is hash-based, its ledger. An existing file is never replaced."""
     from ..ledger.creation import create_key
+    from ..ledger.status import unprotected
 
+    if isinstance(place := key_place(key), KeyAddress):
+        if place.is_remote:
+            raise UsageError("a signing server makes no keys; make the key where the server runs")
+        if development or compact or witness or key_type in CLASSICAL_TYPES:
+            marks = f"{option('--development')}, {option('--compact')} and {option('--witness')}"
+            raise UsageError(f"a token's key is hash-based, and takes none of {marks}")
+        return _generate_in_token(place, key_type, passphrase, release, state)
     path = Path(key)
     if os.path.lexists(path):
         raise OutputError(f"{path} already exists, and a key is never overwritten")
@@ -117,6 +127,29 @@ def generate_key(
         protected=bool(secret),
         release=release,
         notes=tuple(notes),
+        warnings=(unprotected(path),) if release and not secret else (),
+    )
+
+
+def _generate_in_token(
+    address: KeyAddress,
+    key_type: str,
+    pin: Passphrase | None,
+    release: bool,
+    state: StrPath | None,
+) -> NewKey:
+    from .tokens import make_token_key
+
+    public, notes = make_token_key(address, usable_type(key_type), asker(pin), release, state)
+    return NewKey(
+        key=address,
+        key_type=public.type.name,
+        key_hash=public.hash,
+        capacity=public.type.capacity,
+        signature_size=public.type.signature_size,
+        protected=True,
+        release=release,
+        notes=tuple(notes),
     )
 
 
@@ -127,7 +160,7 @@ def key_info(key: StrPath, *, scheme: str | None = None) -> KeyInfo:
         asking = command("keyinfo", "key_info")
         raise UsageError(f"{key} is protected by a passphrase, and {asking} does not ask for one")
 
-    loaded = load_key(key, scheme, refuse)
+    loaded = load_key(key, scheme, None if isinstance(key_place(key), KeyAddress) else refuse)
     kind = "private" if loaded.private else "public"
     if isinstance(loaded, ClassicalKey):
         return KeyInfo(kind=kind, key_type=loaded.type, key_hash=imgtool.public_key_hash(loaded))

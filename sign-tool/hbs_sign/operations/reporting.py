@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..errors import UsageError
 from ..keys.anykey import load_public
-from ..keys.keyfile import is_key_file, read_key
-from ..ledger.log import LogLine, open_logs, read_lines
+from ..ledger.finding import public_status
+from ..ledger.log import LogLine, read_lines
 from ..ledger.openkey import OpenKey
 from ..ledger.status import KeyStatus, read_status
-from ..ledger.stores.store import STATE_VARIABLE
 from ..support.address import is_remote
 from ..support.arguments import StrPath
 from ..support.wording import option
+from .logs import has_own_ledger, logs_of, main_log
 from .remote import remote_status, server_of
 
 
@@ -28,10 +27,16 @@ class KeyLog:
     damaged: list[str]
 
 
-def key_status(key: StrPath, *, state: StrPath | None = None) -> KeyStatus:
-    """How much of a private key is left. It needs no passphrase."""
+def key_status(
+    key: StrPath, *, state: StrPath | None = None, scheme: str | None = None
+) -> KeyStatus:
+    """How much of a key is left. The public key is enough."""
     if is_remote(key):
         return remote_status(key, state)
+    if not has_own_ledger(key) or (state and os.path.isdir(state)):
+        public = load_public(key, scheme)
+        with logs_of(key, public, state) as stores:
+            return public_status(public, main_log(stores, public))
     with OpenKey(key, state=state) as opened:
         return read_status(opened)
 
@@ -48,7 +53,7 @@ def read_log(
     last: int | None = None,
     scheme: str | None = None,
 ) -> KeyLog:
-    """What became of each leaf. With `state`, the public key is enough.
+    """What became of each leaf. The public key is enough.
 
     Damaged records are left out, and named in the result.
     """
@@ -56,15 +61,11 @@ def read_log(
         raise UsageError(f"{option('--last')} must be at least 1")
     if is_remote(key):
         return server_of(key, state).ask(KeyLog, "/log", {"last": last})
-    path, state = Path(key), state or os.environ.get(STATE_VARIABLE)
-    with open_logs(path, load_public(path, scheme), [state] if state else []) as stores:
-        if not stores:
-            raise UsageError(f"with a public key, name the ledger with {option('--state')}")
-        if is_key_file(path):  # not the channels that share its database
-            stores = [store for store in stores if store.key_id == read_key(path).id] or stores
-        found, damaged = [], []
+    with logs_of(key, load_public(key, scheme), state) as stores:
+        found, damaged, shown = [], [], set[str]()
         for store in stores:
             lines, faults = read_lines(store, last)
-            found += lines
+            found += [line for line in lines if repr(line) not in shown]  # chains share a start
+            shown.update(map(repr, lines))
             damaged += [f"{store.location}: {fault}" for fault in faults]
     return KeyLog(found[-(last or 0) :], damaged)

@@ -16,6 +16,7 @@ from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..schemes import Progress, Tuning
 from ..signers.command import CommandSigner
+from ..signers.external import ExternalSigner, LoggedSigner
 from ..signers.fixed import FixedSigner
 from ..signers.key_file import KeyUse, signer_of
 from ..signers.signer import Signer
@@ -88,13 +89,12 @@ def sign(
     else:
         signer = _choose_signer(key, parties, signer_command, optional_path(signer_cache), use)
         result = job.sign(signer, output, sig_out)
-        untunable = ("an external signer's signature cannot be tuned",)
         report = ImageReport(
             output=output,
             key_hash=result.key_hash,
             digest=result.digest,
             result=result,
-            warnings=(untunable if signer_command and tuned else ()) + result.warnings,
+            warnings=_untunable(signer, tuning) + result.warnings,
         )
     return replace(report, warnings=parties.warnings + report.warnings)
 
@@ -177,6 +177,7 @@ def sign_file(
         check_output(output, [*used, *signer.files()])
         result = signer.serve(SignRequest(message))
     write_atomically(output, frame + result.detached)
+    result = replace(result, warnings=_untunable(signer, tuning) + result.warnings)
     if framing and result.counter:
         caution = "another verifier needs the last 8 bytes, the counter, moved to the message's end"
         return replace(result, warnings=(*result.warnings, caution))
@@ -184,7 +185,7 @@ def sign_file(
 
 
 def open_signer(
-    key: StrPath,
+    key: StrPath | Signer,
     *,
     signer_command: str | None = None,
     signer_cache: StrPath | None = None,
@@ -195,8 +196,13 @@ def open_signer(
     state: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Signer:
-    """The Signer of a private key, or of a public key and the command that signs for it."""
+    """The Signer of a private key, or of a public key and the command that signs for it.
+
+    A Signer of your own comes back with an external signer's log and policy.
+    """
     use = KeyUse(tuning or Tuning(), passphrase, release, state, progress)
+    if isinstance(key, Signer):
+        return LoggedSigner(key, use)
     return _signer(_load(key, scheme, passphrase), signer_command, optional_path(signer_cache), use)
 
 
@@ -219,10 +225,15 @@ def _choose_signer(
 
 def _signer(key: HashBasedKey, command: str | None, cache: Path | None, use: KeyUse) -> Signer:
     if command is not None:
-        return CommandSigner(key, command, cache)
+        return CommandSigner(key, command, cache, use)
     if cache:
         raise UsageError(f"{option('--signer-cache')} needs {option('--signer-command')}")
     return signer_of(key, use)
+
+
+def _untunable(signer: Signer, tuning: Tuning | None) -> tuple[str, ...]:
+    idle = tuning and tuning.enabled and isinstance(signer, ExternalSigner) and not signer.tuned
+    return ("an external signer's signature cannot be tuned",) if idle else ()
 
 
 def _as_signer(key: StrPath | Signer, use: KeyUse) -> Signer:

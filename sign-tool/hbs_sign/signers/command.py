@@ -3,46 +3,51 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import os
 from pathlib import Path
 
 from ..errors import OutputError, SignerError, UsageError
 from ..keys.anykey import HashBasedKey
 from ..keys.result import SignResult
+from ..ledger.external import ExternalLog
 from ..support.files import write_atomically
 from ..support.inputs import SMALL_FILE_LIMIT
 from ..support.message import Message
 from ..support.outputs import check_output
 from ..support.wording import option
+from .external import Ask, ExternalSigner
 from .fixed import FixedSigner
-from .signer import BuiltInSigner
+from .use import KeyUse
 
 
-class CommandSigner(BuiltInSigner):
+class CommandSigner(ExternalSigner):
     """Runs a command that reads the message on standard input and prints its signature.
 
     `cache` is a folder of earlier answers, so that one digest costs the token one leaf. The command
     line may hold a PIN, so no message quotes more of it than the program.
     """
 
-    def __init__(self, key: HashBasedKey, command: str, cache: Path | None) -> None:
+    def __init__(self, key: HashBasedKey, command: str, cache: Path | None, use: KeyUse) -> None:
         if key.private:
             raise UsageError(
                 f"{option('--signer-command')} takes a public key, but {key.path} is private"
             )
-        super().__init__(key.public)
+        super().__init__(key.public, use)
         self._command = command
         self._cache = cache
 
-    def issue(self, message: Message, version: str | None = None) -> SignResult:
+    def connect(self) -> contextlib.AbstractContextManager[Ask]:
+        return contextlib.nullcontext(self._run)
+
+    def recall(self, log: ExternalLog, message: Message) -> SignResult | None:
         stored = self._stored_path(message)
         if stored and stored.exists():
-            return dataclasses.replace(FixedSigner(self.public, stored).issue(message), reused=True)
-        result = self.accept(message, self._run(b"".join(message.chunks())))
-        if stored:
+            return FixedSigner(self.public, stored).issue(message)
+        return None
+
+    def keep(self, message: Message, result: SignResult) -> None:
+        if stored := self._stored_path(message):
             write_atomically(stored, result.detached)
-        return result
 
     def _stored_path(self, message: Message) -> Path | None:
         if self._cache is None:

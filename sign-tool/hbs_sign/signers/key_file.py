@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import UsageError
@@ -13,30 +12,15 @@ from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..ledger import signing
 from ..ledger.openkey import OpenKey
-from ..ledger.policy import Policy
 from ..ledger.stores.store import refuse_state
 from ..ledger.watching import witness_head
-from ..schemes import Progress, Tuning
+from ..schemes import Tuning
 from ..support.address import KeyAddress
-from ..support.arguments import Passphrases, StrPath, asker_for
+from ..support.arguments import asker_for
 from ..support.message import Message
 from .signer import BuiltInSigner, Signer, gate_of
 from .stateless import StatelessSigner
-
-
-@dataclass(frozen=True)
-class KeyUse:
-    """How a private key is to sign."""
-
-    tuning: Tuning
-    passphrase: Passphrases | None = field(default=None, repr=False)
-    release: bool = False
-    state: StrPath | None = field(default=None, repr=False)
-    progress: Progress | None = None
-    #: For a server: unlock the key at once, and keep it open for any number of threads.
-    keep_open: bool = False
-    #: For a server: a policy that holds besides the one in the ledger.
-    policy: Policy | None = None
+from .use import KeyUse as KeyUse
 
 
 class KeyFileSigner(BuiltInSigner):
@@ -104,6 +88,10 @@ def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
 
         refuse_state(key.path, use.state)
         return RemoteSigner(key.path, use.tuning, use.release)
+    if isinstance(key.path, KeyAddress) and not key.path.is_remote:
+        from .token import TokenSigner
+
+        return TokenSigner(key.path, key.public, use)
     if key.secret is not None:
         if use.policy:
             raise UsageError(f"{key.path} is another tool's key, with no ledger for a policy")

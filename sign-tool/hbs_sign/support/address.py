@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..errors import UsageError
+
 _SCHEME = re.compile(r"(pkcs11):|(https?)://", re.IGNORECASE)
 
 
@@ -15,6 +17,13 @@ class KeyAddress:
     """A key that is no file. It passes wherever a path does, and keeps its text exactly."""
 
     text: str
+
+    def __post_init__(self) -> None:
+        if "pin-value" in self.text.lower():  # before any message can quote it
+            raise UsageError(
+                "a PIN is never an argument, because other users and logs see those; replace "
+                "pin-value with pin-source=file:PATH, or give the PIN as a passphrase"
+            )
 
     @property
     def is_remote(self) -> bool:
