@@ -6,7 +6,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness.h"
@@ -54,10 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint64_t leaf = take_number(&content, 8);
 	const uint8_t *digest = take(&content, HBS_DIGEST_SIZE).data;
 	const struct hbs_source tlvs = {hbs_read_memory, (void *)content.data, 0, content.size};
-	uint8_t *list = calloc(1, HBS_LIST_MAX_SIZE);
+	uint8_t list[HBS_LIST_MAX_SIZE] = {0};
 	struct hbs_check check;
 
-	REQUIRE(list != NULL);
 	memcpy(list, data, size < HBS_LIST_MAX_SIZE ? size : HBS_LIST_MAX_SIZE);
 
 	bool accepted = hbs_listed_image_check(list, HBS_ROLE_IMAGE(0), digest, &tlvs) == HBS_OK;
@@ -65,7 +63,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(accepted == allows(list, leaf));
 	hbs_begin(&check, &tlvs);
 	hbs_object_to_keys(&check, list);
-	free(list);
 	return 0;
 }
 

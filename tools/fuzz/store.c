@@ -6,7 +6,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include <hbs/store.h>
@@ -57,14 +56,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	unsigned int index = (unsigned int)take_number(&rest, 1);
 	uint64_t value = take_number(&rest, 8);
 	struct bytes banks = take(&rest, 2 * BANK_SIZE);
-	struct hbs_store *store = calloc(1, sizeof(*store));
+	uint8_t cells[2 * BANK_SIZE] = {0};
+	struct hbs_store state = {0};
+	struct hbs_store *store = &state;
 	const struct hbs_flash flash = {.read = read_flash,
 					.program = program_flash,
 					.erase = erase_flash,
-					.context = calloc(2, BANK_SIZE),
+					.context = cells,
 					.bank_size = BANK_SIZE};
 
-	REQUIRE(store != NULL && flash.context != NULL);
 	memcpy(flash.context, banks.data, banks.size);
 	if (hbs_store_open(store, &flash) == HBS_OK) {
 		size_t list = list_in(store);
@@ -76,7 +76,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(hbs_store_open(store, &flash) == HBS_OK && list_in(store) == list);
 		REQUIRE(hbs_store_floor(store, index) == (value > before ? value : before));
 	}
-	free(flash.context);
-	free(store);
 	return 0;
 }

@@ -102,10 +102,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 									      : HBS_ROLE_IMAGE(0),
 						.confirmed = HBS_CONFIRMED,
 						.image = {read_slot, &slot, 0, rest.size}};
-	struct hbs_trust *trust = calloc(1, sizeof(*trust));
+	struct hbs_trust state = {0};
+	struct hbs_trust *trust = &state;
 	uint8_t header[HBS_HEADER_SIZE];
 
-	REQUIRE(trust != NULL && hbs_store_open(&trust->store, &flash) == HBS_OK);
+	REQUIRE(hbs_store_open(&trust->store, &flash) == HBS_OK);
 
 	uint32_t serial = hbs_store_serial(&trust->store);
 	size_t lies = slot.lying_read != 0 && slot.mask != 0;
@@ -127,6 +128,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(is_allowed(installed.role, rest, lies, false));
 	}
 	free(flash.context);
-	free(trust);
 	return 0;
 }
