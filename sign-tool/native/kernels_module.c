@@ -73,7 +73,7 @@ static int to_tree(PyObject *object, void *out)
 	tree->chains = (unsigned int)chains;
 	tree->index = index;
 	return require(kind >= HBS_TREE_LMS && kind <= HBS_TREE_FORS, "no such kind of tree") &&
-	       is_digit_size(bits) &&
+	       (bits == 3 || is_digit_size(bits)) &&
 	       require(chains >= 1 && chains <= HBS_MAX_OTS_SIZE / n, "bad number of chains") &&
 	       require(secret_size == n && public_size == (kind == HBS_TREE_LMS ? 16 : n),
 		       "bad seed size") &&

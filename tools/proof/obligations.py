@@ -130,11 +130,11 @@ _EVERY_SCHEME = [
     Obligation("xmssmt", range(56), _SCHEME, _XMSS_KEYS),
     Obligation(
         "slh_dsa",
-        range(12),
+        range(18),
         _SCHEME,
         (
             *_DIGITS,
-            _paths(absorb_seed=40, digest_message=20, hbs_slh_dsa_set_of=20),
+            _paths(absorb_seed=40, digest_message=20, hbs_slh_dsa_set_of=20, wots_key=140),
             "-eva-ilevel=70",
         ),
     ),

@@ -130,9 +130,10 @@ void prove_xmssmt(size_t code)
 
 void prove_slh_dsa(size_t set)
 {
-	size_t size = 32 + 16 * (set / 2 % 3);
+	/* The twelve sets of FIPS 205, and then the six drafts. */
+	size_t size = 32 + 16 * ((set < 12 ? set / 2 : set) % 3);
 	uint8_t *key = any_bytes(size);
-	uint8_t arc = (uint8_t)(20 + set);
+	uint8_t arc = (uint8_t)(set < 12 ? 20 + set : 128 + set - 12);
 
 	verify_anything(HBS_SCHEME_SLH_DSA, key, size, &arc);
 }

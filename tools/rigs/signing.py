@@ -6,9 +6,9 @@ import hashlib
 import struct
 from functools import cache
 
-from hbs_sign.schemes import PrivateKey, PublicKey, Signature, Tuning
+from hbs_sign.schemes import PrivateKey, PublicKey, Signature, Tuning, parse_type
 from hbs_sign.support.message import Message
-from tools.rigs.signers import new_signer
+from tools.rigs.signers import draft_sample, new_signer
 
 TLV_KEY_HASH, TLV_SHA256, TLV_COUNTER = 0x01, 0x10, 0x48A0
 LEAF = 21
@@ -26,6 +26,8 @@ def signer(type_name: str, owner: str = "vendor") -> PrivateKey:
 def sign(
     type_name: str, message: bytes, *, bits: int = 0, owner: str = "vendor"
 ) -> tuple[PublicKey, Signature]:
+    if parse_type(type_name).draft:
+        return draft_sample(type_name, message, owner)
     key = signer(type_name, owner)
     index = LEAF if key.public.type.stateful else None
     return key.public, key.sign(index, Message(message), Tuning(bits=bits))

@@ -13,8 +13,6 @@
 #define BUILT           (HBS_SLH_DSA_SUITES)
 #define MAX_N           32
 #define MAX_DIGEST_SIZE 64
-#define LG_W            4
-#define W               (1U << LG_W)
 
 /*
  * The offsets in an address, ADRS (4.2), and in the compressed one that SHA-2 hashes (11.2). Of the
@@ -57,10 +55,10 @@ struct verifier {
 	/* The state after PK.seed and its padding: for F, and for H and T. */
 	struct hbs_hash seeded_f;
 	struct hbs_hash seeded_h;
-	/* An address, then a value. */
-	uint8_t block[ADRS_SIZE + MAX_N];
-	/* What the next layer signs, with room for its checksum. At the end, the root. */
-	uint8_t node[MAX_N + HBS_CHECKSUM_SIZE];
+	/* An address, then one value or two. */
+	uint8_t block[ADRS_SIZE + 2 * MAX_N];
+	/* What the next layer signs. At the end, the root. */
+	uint8_t node[MAX_N];
 };
 
 HBS_INLINE size_t n_of(const struct verifier *slh)
@@ -156,20 +154,31 @@ static void walk_chain(struct verifier *slh, unsigned int steps)
 	}
 }
 
-/* Read a path, and take the node from leaf `index` to the root (Algorithms 11 and 17). */
+/* Read a path, and take the value from leaf `index` to the root (Algorithms 11 and 17). */
 HBS_OWN_FRAME static void climb(struct verifier *slh, uint32_t index, unsigned int height)
 {
 	size_t n = n_of(slh);
-	uint8_t *sibling = value_of(slh);
+	uint8_t *left = value_of(slh);
+	/* With n = 16, both children fit in the block of the address, which is padded only once. */
+	bool one_block = is_sha2(slh) && n == 16;
 	struct hbs_hash hash;
 
+	if (one_block) {
+		hbs_sha256_pad(slh->block, HBS_SHA256_BLOCK_SIZE + ADRSC_SIZE + 2 * n);
+	}
 	for (uint32_t level = 1; level <= height; level++, index /= 2) {
-		hbs_read(slh->check, sibling, n);
+		if (index % 2) {
+			hbs_copy(left + n, left, n);
+		}
+		hbs_read(slh->check, index % 2 ? left : left + n, n);
 		set_position(slh, level, index / 2);
-		start_hash(slh, &hash);
-		hbs_hash_update(&hash, index % 2 ? sibling : slh->node, n);
-		hbs_hash_update(&hash, index % 2 ? slh->node : sibling, n);
-		hbs_hash_final(&hash, slh->node, n);
+		if (one_block) {
+			hbs_sha256_chain(slh->seeded_h.as.sha256.state, slh->block, left, n, 1);
+		} else {
+			start_hash(slh, &hash);
+			hbs_hash_update(&hash, left, 2 * n);
+			hbs_hash_final(&hash, left, n);
+		}
 	}
 }
 
@@ -200,37 +209,50 @@ HBS_OWN_FRAME static void fors_key(struct verifier *slh, const uint8_t *digest, 
 		hbs_read(slh->check, value_of(slh), n);
 		set_position(slh, 0, index);
 		walk_chain(slh, 1);
-		hbs_copy(slh->node, value_of(slh), n);
 		climb(slh, index, height);
-		hbs_hash_update(&roots, slh->node, n);
+		hbs_hash_update(&roots, value_of(slh), n);
 	}
 	hbs_hash_final(&roots, slh->node, n);
 }
 
-/* Read a WOTS+ signature over the node, and replace that with the public key (Algorithm 8). */
+/* Read a WOTS+ signature over the node, and leave the public key as the value (Algorithm 8). */
 HBS_OWN_FRAME static void wots_key(struct verifier *slh, uint32_t key_pair)
 {
 	size_t n = n_of(slh);
-	uint32_t chains = (uint32_t)hbs_append_checksum(slh->node, n, LG_W);
+	unsigned int lg_w = slh->set->lg_w, last = (1U << lg_w) - 1;
+	uint32_t chains = (uint32_t)hbs_chain_count(n, lg_w);
+	/* A digit of three bits can span two bytes, so they pass through `bits` (Algorithm 4). */
+	uint32_t bits = 0, waiting = 0, checksum = 0;
+	size_t taken = 0;
 	struct hbs_hash ends;
 
 	set_type(slh, WOTS_PK, key_pair);
 	start_hash(slh, &ends);
 	set_type(slh, WOTS_HASH, key_pair);
 	for (uint32_t i = 0; i < chains; i++) {
-		unsigned int digit = hbs_digit(slh->node, i, LG_W);
+		if (waiting < lg_w && taken < n) {
+			bits = bits << 8 | slh->node[taken++];
+			waiting += 8;
+		} else if (waiting < lg_w) {
+			bits = checksum;
+			waiting = (chains - i) * lg_w;
+		}
+		waiting -= lg_w;
 
+		unsigned int digit = bits >> waiting % 32 & last;
+
+		checksum += last - digit;
 		hbs_read(slh->check, value_of(slh), n);
-		if (digit < W - 1) {
+		if (digit < last) {
 			set_position(slh, i, digit);
-			walk_chain(slh, W - 1 - digit);
+			walk_chain(slh, last - digit);
 		}
 		hbs_hash_update(&ends, value_of(slh), n);
 	}
-	hbs_hash_final(&ends, slh->node, n);
+	hbs_hash_final(&ends, value_of(slh), n);
 }
 
-/* Read the randomiser R, and compute H_msg, of which each set uses at most 49 bytes (11). */
+/* Read the randomiser R, and compute at least the m bytes of H_msg (11). */
 HBS_OWN_FRAME static void digest_message(struct verifier *slh, const uint8_t *key,
 					 const struct hbs_message *message, const uint8_t *prefix,
 					 size_t prefix_size, uint8_t digest[MAX_DIGEST_SIZE])
@@ -250,7 +272,7 @@ HBS_OWN_FRAME static void digest_message(struct verifier *slh, const uint8_t *ke
 	hbs_hash_final(&hash, is_sha2(slh) ? inner : digest, hash_size);
 
 	/* The SHA-2 sets stretch that hash with MGF1. */
-	for (size_t i = 0; is_sha2(slh) && i * hash_size < MAX_DIGEST_SIZE; i++) {
+	for (size_t i = 0; is_sha2(slh) && i * hash_size < slh->set->m; i++) {
 		hbs_store_be32(inner + hash_size, (uint32_t)i);
 		hbs_hash_init(&hash, wide_suite(slh));
 		hbs_hash_update(&hash, randomiser, n);
@@ -302,6 +324,7 @@ void hbs_slh_dsa_check(struct hbs_check *check, const struct hbs_key *key,
 		wots_key(&slh, leaf);
 		set_type(&slh, TREE, 0);
 		climb(&slh, leaf, height);
+		hbs_copy(slh.node, value_of(&slh), n_of(&slh));
 		leaf = (uint32_t)tree & (((uint32_t)1 << height) - 1);
 		tree >>= height;
 	}

@@ -9,13 +9,15 @@
 #include <hbs/hbs.h>
 
 struct hbs_slh_dsa_set {
-	uint8_t oid_arc; /* the last, under 2.16.840.1.101.3.4.3 */
+	uint8_t oid_arc; /* the last one */
 	uint8_t suite;
 	uint8_t h;       /* the height of all layers together */
 	uint8_t d;       /* the number of layers */
 	uint8_t h_prime; /* the height of one layer */
 	uint8_t a;       /* the height of a FORS tree */
 	uint8_t k;       /* the number of FORS trees */
+	uint8_t lg_w;    /* the bits in a Winternitz digit */
+	uint8_t m;       /* the bytes in the digest of a message */
 };
 
 /* The set of a key. NULL if the key is malformed or its set is not built in. */

@@ -17,6 +17,7 @@ from .winternitz import Winternitz
 
 if TYPE_CHECKING:
     from ..support.message import Message
+    from .cache import Cache
     from .hypertree import Hypertree
     from .native import TreeKind
     from .public import PublicKey
@@ -82,23 +83,32 @@ class KeyType(ABC):
         """The sets that the standard lists, by name."""
 
     @classmethod
+    def drafts(cls) -> dict[str, KeyType]:
+        """The sets that only a draft lists, by name."""
+        return {}
+
+    @classmethod
+    def listed(cls) -> dict[str, KeyType]:
+        return cls.standard() | cls.drafts()
+
+    @classmethod
     def parse(cls, name: str) -> KeyType | None:
         """The set with this name, which is in lower case and has only hyphens as separators."""
-        return cls.standard().get(name)
+        return cls.listed().get(name)
 
     @classmethod
     def worth_planning(cls) -> Iterable[KeyType]:
-        return cls.standard().values()
+        return cls.listed().values()
 
     @classmethod
     def of_key(cls, raw: bytes) -> list[KeyType]:
         """The sets that a raw public key could belong to."""
-        return [key_type for key_type in cls.standard().values() if key_type.fits(raw)]
+        return [key_type for key_type in cls.listed().values() if key_type.fits(raw)]
 
     @classmethod
     def of_signature(cls, signature: bytes) -> list[KeyType]:
         """The sets that could have made a signature."""
-        return [one for one in cls.standard().values() if one.signature_size == len(signature)]
+        return [one for one in cls.listed().values() if one.signature_size == len(signature)]
 
     @classmethod
     def oids(cls) -> dict[str, str]:
@@ -144,6 +154,15 @@ class KeyType(ABC):
     @property
     def capacity(self) -> int | None:
         return 1 << self.height if self.stateful else None
+
+    @property
+    def signature_limit(self) -> int | None:
+        """The signatures that a key may make. Only some stateless sets have none."""
+        return self.capacity
+
+    @property
+    def draft(self) -> bool:
+        return self.name in self.drafts()
 
     @property
     def simplest(self) -> KeyType:
@@ -279,13 +298,13 @@ class StatefulType(KeyType):
 
 @dataclass(frozen=True, repr=False)
 class StatelessType(KeyType):
-    """A scheme whose key signs any number of times, and remembers nothing."""
+    """A scheme whose key remembers nothing from one signature to the next."""
 
     stateful = False
     tunable = False
 
     @abstractmethod
-    def public_key(self, secret: bytes) -> bytes: ...
+    def public_key(self, secret: bytes, cache: Cache | None, progress: Progress) -> bytes: ...
 
     @abstractmethod
     def split_private(self, private: bytes) -> tuple[bytes, bytes] | None:
@@ -293,7 +312,12 @@ class StatelessType(KeyType):
 
     @abstractmethod
     def sign(
-        self, public: PublicKey, secret: bytes, message: Message, progress: Progress
+        self,
+        public: PublicKey,
+        secret: bytes,
+        message: Message,
+        cache: Cache | None,
+        progress: Progress,
     ) -> Signature: ...
 
     @property

@@ -28,7 +28,7 @@ def generate(
     """The public key of a secret. An interrupted call resumes from what it left in `cache`."""
     _check_secret(key_type, secret)
     if isinstance(key_type, StatelessType):
-        return PublicKey(key_type, key_type.public_key(secret))
+        return PublicKey(key_type, key_type.public_key(secret, cache, progress or _quiet))
     assert isinstance(key_type, StatefulType)
     scheme = key_type.hypertree(secret)
     top = scheme.trees(0)[0]
@@ -78,7 +78,7 @@ class PrivateKey:
         """Sign with a leaf that the caller has durably reserved; None if the key is stateless."""
         key_type, progress = self.public.type, progress or _quiet
         if isinstance(key_type, StatelessType):
-            return key_type.sign(self.public, self._secret, message, progress)
+            return key_type.sign(self.public, self._secret, message, self._cache, progress)
         if leaf is None:
             raise ValueError(f"{key_type} needs a leaf")
         replace(tuning, device="cpu").check(key_type)  # now a failed GPU must not cost the leaf

@@ -10,6 +10,7 @@ import pytest
 import hbs_sign
 from hbs_sign.keys import keytable
 from hbs_sign.schemes import parse_type
+from hbs_sign.schemes.winternitz import Winternitz
 from tools.m4.build import blank_key
 from tools.rigs.library import LIBRARY
 
@@ -87,14 +88,18 @@ def test_each_slh_dsa_row_gives_the_size_of_its_signatures():
         "192f": 35664,
         "256s": 29792,
         "256f": 49856,
+        "128-24": 3856,
+        "192-24": 7752,
+        "256-24": 14944,
     }
     table = list(rows("slh_dsa_sets.c"))
-    assert len({name for name, *_ in table}) == 12
-    for name, code, suite, (h, d, h_prime, a, k) in table:
+    assert len({name for name, *_ in table}) == 12 + 6
+    for name, code, suite, (h, d, h_prime, a, k, lg_w, m) in table:
         key_type = parse_type(name.lower())
-        n = key_type.n
+        n, chains = key_type.n, Winternitz(key_type.n, lg_w).chains
         assert (code, suite, h) == (key_type.arc, suite_of(key_type), d * h_prime), name
-        assert n * (1 + k * (1 + a) + h + d * (2 * n + 3)) == sizes[name[-4:]], name
+        assert n * (1 + k * (1 + a) + h + d * chains) == sizes[name.split("-", 3)[3]], name
+        assert m == sum(-(-bits // 8) for bits in (k * a, h - h_prime, h_prime)), name
 
 
 def complaints(source):

@@ -71,9 +71,10 @@ struct hbs_key {
 	const uint8_t *bytes;
 	/*
 	 * What that encoding leaves out; NULL for LMS, XMSS and XMSS^MT.
-	 * SLH-DSA: one byte, the last arc of the parameter set's OID (20 to 31).
-	 * HSS: the LMS and LM-OTS type codes of each level below the top, a byte each. With NULL,
-	 * a level's types come from its public key once the level above has authenticated it.
+	 * SLH-DSA: one byte, the last arc of the parameter set's OID: 20 to 31 for those of FIPS
+	 * 205, and 128 to 133 for those of the draft SP 800-230. HSS: the LMS and LM-OTS type codes
+	 * of each level below the top, a byte each. With NULL, a level's types come from its public
+	 * key once the level above has authenticated it.
 	 */
 	const uint8_t *parameters;
 };
