@@ -36,6 +36,7 @@ LIMITS = {
     ("lms-sha256-h10-w8", "fast", 0): Cost(8.7e6, 10.2e6, 16 * KIB, 768),
     ("xmss-sha2-10-256", "fast", 0): Cost(4.38e6, 5.3e6, 28 * KIB, 1280),
     ("xmss-sha2-10-256", "fast", 27): Cost(3.1e6, 3.65e6, 28 * KIB, 1280),
+    ("slh-dsa-sha2-128-24", "fast", 0): Cost(0.65e6, 0.75e6, 16 * KIB, 1280),
     ("lms-sha256-h10-w4", "small", 0): Cost(1.45e6, 1.55e6, 3 * KIB, 768),
     ("xmss-sha2-10-256", "small", 0): Cost(6.5e6, 7.0e6, 4 * KIB, 1280),
 }
@@ -81,7 +82,7 @@ def _typical_message(type_name: str) -> bytes:
     """A 32-byte message whose untuned signature takes about the mean number of steps."""
     key_type = parse_type(type_name)
     messages = [hashlib.sha256(b"%d" % number).digest() for number in range(40)]
-    if not key_type.stateful:
+    if not key_type.stateful and not key_type.draft:
         return messages[0]
     steps = {data: sign(type_name, data)[1].steps or 0 for data in messages}
     return min(messages, key=lambda data: abs(steps[data] - key_type.mean_steps))

@@ -31,6 +31,7 @@ KEY_TYPES = {
     "slh-dsa": [
         *("slh-dsa-sha2-128s", "slh-dsa-sha2-128f", "slh-dsa-sha2-192f"),
         *("slh-dsa-sha2-256f", "slh-dsa-shake-128f"),
+        *("slh-dsa-sha2-128-24", "slh-dsa-sha2-192-24"),
     ],
 }
 ONE_OF_EACH = [types[0] for types in KEY_TYPES.values()]

@@ -69,6 +69,7 @@ CAMPAIGN = (
     Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
     Target("xmss-sha2-10-256", "fast", (), LATE[1:]),
     Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
+    Target("slh-dsa-sha2-128-24", "fast", (), LATE[1:]),
     *(Target(QUICK_LMS, profile, flags, check="boot") for profile, flags in BUILDS),
     *(Target(QUICK_LMS, profile, flags, ends=None, check="jump") for profile, flags in BUILDS),
     Target(QUICK_LMS, "fast", check="trust"),

@@ -29,6 +29,7 @@ BENCHMARKED_TYPES = (
     "xmss-sha2-10-256",
     "xmssmt-sha2-20-2-256",
     "slh-dsa-sha2-128s",
+    "slh-dsa-sha2-128-24",
 )
 
 CORTEX_M4 = ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb")

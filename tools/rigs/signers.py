@@ -86,7 +86,8 @@ def draft_sample(name: str, message: bytes, label: str = "") -> tuple[PublicKey,
     fors = replace(top, kind=TreeKind.FORS, height=key_type.fors_height, ots=None, key_pair=leaf)
     revealed = [made_up_above(fors, index, fors.leaves(index, 1)) for index in fors_leaves]
     layer = Layer(top, leaf, above.root, top.siblings(levels, leaf) + above.path)
-    return public, Signature(slh_dsa.assemble(randomizer, revealed, [layer]))
+    steps = key_type.ots.steps(slh_dsa.fors_key(revealed))
+    return public, Signature(slh_dsa.assemble(randomizer, revealed, [layer]), steps=steps)
 
 
 def one_leaf_signer(key_type: KeyType, leaf: int) -> PrivateKey:

@@ -14,6 +14,9 @@
 #define MAX_N           32
 #define MAX_DIGEST_SIZE 64
 
+/* A read has a fixed cost, which short nodes share. */
+#define SIBLINGS_AT_ONCE 8
+
 /*
  * The offsets in an address, ADRS (4.2), and in the compressed one that SHA-2 hashes (11.2). Of the
  * layer, the tree and the type, these name the low bytes, which are all that a set uses.
@@ -154,43 +157,70 @@ static void walk_chain(struct verifier *slh, unsigned int steps)
 	}
 }
 
-/* Read a path, and take the value from leaf `index` to the root (Algorithms 11 and 17). */
-HBS_OWN_FRAME static void climb(struct verifier *slh, uint32_t index, unsigned int height)
+/*
+ * climb() for SHA-256 with n = 16, where paths are most of the work. Both children fit in the block
+ * of the address, which is padded only once. Each parent goes straight to its side of that block.
+ */
+HBS_OWN_FRAME static void climb_in_one_block(struct verifier *slh, uint32_t index,
+					     unsigned int height)
 {
-	size_t n = n_of(slh);
-	uint8_t *left = value_of(slh);
-	/* With n = 16, both children fit in the block of the address, which is padded only once. */
-	bool one_block = is_sha2(slh) && n == 16;
-	struct hbs_hash hash;
+	const size_t n = 16;
+	uint8_t siblings[SIBLINGS_AT_ONCE * 16];
+	uint8_t *children = slh->block + ADRSC_SIZE;
 
-	if (one_block) {
-		hbs_sha256_pad(slh->block, HBS_SHA256_BLOCK_SIZE + ADRSC_SIZE + 2 * n);
-	}
-	for (uint32_t level = 1; level <= height; level++, index /= 2) {
-		if (index % 2) {
-			hbs_copy(left + n, left, n);
+	hbs_sha256_pad(slh->block, HBS_SHA256_BLOCK_SIZE + ADRSC_SIZE + 2 * n);
+	hbs_copy(children + n, children, n);
+	for (uint32_t level = 0; level < height; level++) {
+		size_t at = level % SIBLINGS_AT_ONCE, rest = height - level;
+
+		if (at == 0) {
+			hbs_read(slh->check, siblings,
+				 n * (rest < SIBLINGS_AT_ONCE ? rest : SIBLINGS_AT_ONCE));
 		}
-		hbs_read(slh->check, index % 2 ? left : left + n, n);
-		set_position(slh, level, index / 2);
-		if (one_block) {
-			hbs_sha256_chain(slh->seeded_h.as.sha256.state, slh->block, left, n, 1);
-		} else {
-			start_hash(slh, &hash);
-			hbs_hash_update(&hash, left, 2 * n);
-			hbs_hash_final(&hash, left, n);
-		}
+		hbs_copy(children + n * (1 - index % 2), siblings + n * at, n);
+		index /= 2;
+		set_position(slh, level + 1, index);
+		hbs_sha256_chain(slh->seeded_h.as.sha256.state, slh->block,
+				 children + (rest > 1 ? n * (index % 2) : 0), n, 1);
 	}
 }
 
-/* The `count` bits of `bytes` from bit `first` on, most significant first. */
+HBS_OWN_FRAME static void climb_by_hashes(struct verifier *slh, uint32_t index, unsigned int height)
+{
+	size_t n = n_of(slh);
+	uint8_t *left = value_of(slh);
+	struct hbs_hash hash;
+
+	for (uint32_t level = 1; level <= height; level++, index /= 2) {
+		hbs_copy(left + n, left, n);
+		hbs_read(slh->check, index % 2 ? left : left + n, n);
+		set_position(slh, level, index / 2);
+		start_hash(slh, &hash);
+		hbs_hash_update(&hash, left, 2 * n);
+		hbs_hash_final(&hash, left, n);
+	}
+}
+
+/* Read a path, and take the value from leaf `index` to the root (Algorithms 11 and 17). */
+HBS_INLINE void climb(struct verifier *slh, uint32_t index, unsigned int height)
+{
+	if (hbs_suite_in(BUILT, slh->suite, HBS_SHA2_N16)) {
+		climb_in_one_block(slh, index, height);
+	} else {
+		climb_by_hashes(slh, index, height);
+	}
+}
+
+/* The `count` bits of `bytes` from bit `first` on, most significant first. At most 8 bytes. */
 static uint64_t take_bits(const uint8_t *bytes, size_t first, size_t count)
 {
+	size_t end = first + count;
 	uint64_t bits = 0;
 
-	for (size_t i = first; i < first + count; i++) {
-		bits = bits << 1 | hbs_digit(bytes, i, 1);
+	for (size_t i = first / 8; i < (end + 7) / 8; i++) {
+		bits = bits << 8 | (bytes[i] & (i == first / 8 ? 0xFFU >> first % 8 : 0xFFU));
 	}
-	return bits;
+	return bits >> (8 - end % 8) % 8;
 }
 
 /* Read a FORS signature over `digest`, and leave its public key in the node (Algorithm 17). */

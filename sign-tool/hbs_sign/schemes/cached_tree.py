@@ -12,7 +12,7 @@ from .tuning import Progress
 
 def stored_height(tree_height: int) -> int:
     """The level to store: low, so that a path is quick, but of at most 2**15 nodes."""
-    return max(LANES_HEIGHT, tree_height - 15)
+    return min(max(LANES_HEIGHT, tree_height - 15), tree_height)
 
 
 class CachedTree:

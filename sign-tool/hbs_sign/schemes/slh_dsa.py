@@ -211,8 +211,11 @@ def assemble(randomizer: bytes, fors_layers: list[Layer], layers: list[Layer]) -
         _fors_hash(fors, _FORS_PRF, layer.leaf, fors.secret_seed) + layer.path
         for layer in fors_layers
     )
-    fors_key = _fors_hash(fors, _FORS_ROOTS, 0, b"".join(layer.root for layer in fors_layers))
-    return randomizer + revealed + sign_upwards(layers, fors_key)
+    return randomizer + revealed + sign_upwards(layers, fors_key(fors_layers))
+
+
+def fors_key(layers: list[Layer]) -> bytes:
+    return _fors_hash(layers[0].tree, _FORS_ROOTS, 0, b"".join(layer.root for layer in layers))
 
 
 def _open_top(
