@@ -12,7 +12,7 @@ import click
 from ..errors import UsageError
 from ..keys.classical import CLASSICAL_TYPES
 from ..operations.keys import generate_key
-from ..schemes import DEFAULT_TYPE, standard_types
+from ..schemes import DEFAULT_TYPE, parse_type, standard_types
 from ..support.address import KeyAddress, KeyPlace
 from . import common
 from .passphrase import PASSPHRASE_VARIABLE
@@ -54,6 +54,9 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
 )
 @click.option("--compact", is_flag=True, help="Keep a few KiB of state in place of a tree cache.")
 @click.option(
+    "--draft", is_flag=True, help="Allow a type from a draft standard, such as slh-dsa-sha2-128-24."
+)
+@click.option(
     "--witness",
     type=click.Choice(["user", "tpm"]),
     help="What detects restored state: a file of this user's (the default), or a TPM 2.0 counter.",
@@ -70,6 +73,7 @@ def keygen(
     release: bool,
     development: bool,
     compact: bool,
+    draft: bool,
     witness: str | None,
     state: str | None,
     as_json: bool,
@@ -96,6 +100,7 @@ def keygen(
             release=release,
             development=development,
             compact=compact,
+            draft=draft,
             witness=witness,
             state=state if common.typed("state") or not classical else None,
             progress=progress,
@@ -117,7 +122,7 @@ def keygen(
                 "Signature size": f"{made.signature_size} bytes",
             }
         )
-        if made.capacity and not (development or in_token):
+        if parse_type(made.key_type).stateful and not (development or in_token):
             click.echo(
                 "Never copy or restore this key's state. To back it up, use `sign-tool split`."
             )

@@ -92,6 +92,7 @@ def _size(context: click.Context, option: click.Parameter, text: str | None) -> 
     help="Compare just these types, and say which needs they fail.",
 )
 @click.option("--all", "every_hash", is_flag=True, help="List SHAKE and SHA-512 types too.")
+@click.option("--draft", is_flag=True, help="List the types of draft standards too.")
 @click.option(
     "--plot",
     type=common.FILE,
@@ -109,6 +110,7 @@ def plan(
     image_size: int | None,
     names: tuple[str, ...],
     every_hash: bool,
+    draft: bool,
     plot: Path | None,
     as_json: bool,
 ) -> None:
@@ -127,6 +129,7 @@ def plan(
         image_size=image_size,
         types=names,
         every_hash=every_hash,
+        draft=draft,
         plot=plot,
     )
     if as_json:

@@ -82,6 +82,8 @@ def report(result: SignResult, output: Path, as_json: bool, to_stderr: bool) -> 
     lines = [f"Signed {output} with {result.key_type}"]
     if result.leaf is not None:
         lines.append(_leaf_line(result))
+    elif result.remaining is not None:
+        lines.append(f"Signatures left: {result.remaining}")
     if result.steps is not None:
         lines.append(_steps_line(result.steps, result))
     click.echo("\n".join(lines), err=to_stderr)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 
-from ..schemes import PublicKey, standard_types
+from ..schemes import PublicKey, generate, standard_types
 from ..schemes.keytype import StatelessType
 from ..schemes.registry import BY_OID
 from ..support import asn1
@@ -76,7 +76,9 @@ def bare_private_key(raw: bytes) -> str | None:
     for key_type in standard_types().values():
         if not isinstance(key_type, StatelessType):
             continue
-        if (halves := key_type.split_private(raw)) and key_type.public_key(halves[0]) == halves[1]:
+        if (halves := key_type.split_private(raw)) and generate(key_type, halves[0]).raw == halves[
+            1
+        ]:
             return f"a raw {key_type} private key; give it as PKCS#8, or give its public key"
     if len(raw) == 64:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

@@ -37,6 +37,7 @@ def public_status(public: PublicKey, store: Store | None) -> KeyStatus:
         return status_of(key, with_leaves_ahead(public, -1), None, "none", None, [unknown])
     with store.transaction(Access.READ) as table:
         head = table.head()
+        signed = 0 if public.type.stateful else table.count_signed()
         if head is None:
             raise MissingLedgerError(store.location)
         state, external, first = head.state, is_external(head, public), table.record(1)
@@ -50,7 +51,9 @@ def public_status(public: PublicKey, store: Store | None) -> KeyStatus:
     if external:
         state = _as_a_ledger(public, state, witness.used if witness else Leaves())
         key = replace(key, release=bool(first and first.entry.details.get("release")))
-    return status_of(key, state, head.hash, store.location, path if seen else None, warnings)
+    return status_of(
+        key, state, head.hash, store.location, path if seen else None, warnings, signed
+    )
 
 
 def _as_a_ledger(public: PublicKey, state: State, witnessed: Leaves) -> State:

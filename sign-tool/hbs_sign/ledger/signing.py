@@ -33,6 +33,7 @@ from .releasing import Gate
 from .resuming import signature_by, unfinished_leaf
 from .signatures import contradicts_upper_leaves, request_details, signed_entry, stored_signature
 from .status import low_warnings
+from .stores.table import Table
 from .transactions import Change, require_active
 from .witnesses.witness import witness_path
 
@@ -238,6 +239,8 @@ class _Steps:
             require_active(view.state)
             stored = stored_signature(view.table, request.digest, request.tuning)
             request.gate.admit(view, request.digest)
+            if not stored:
+                self._signatures_left(view.table)
         if stored:
             return self._result(request, self._verified(request, stored), None, reused=True)
         self._require_release(request)
@@ -250,12 +253,26 @@ class _Steps:
                 # No leaf is at stake, so here the policy may still withhold the signature.
                 new = None if change.head else State.new(os.urandom(16).hex(), Leaves())
                 state, warnings = request.gate.admit(change, request.digest, new)
+                left = self._signatures_left(change.table)
                 change.append(entry, state)
+            result = replace(result, remaining=left)
         except StateError as error:
             if request.gate.policy:
                 raise
             warnings = [f"the signature was not logged: {error}"]
         return replace(result, warnings=(*result.warnings, *warnings))
+
+    def _signatures_left(self, table: Table) -> int | None:
+        """After one more, by the log of a stateless key. None if its type has no limit."""
+        limit = self.public.type.signature_limit
+        if limit is None:
+            return None
+        if (used := table.count_signed()) >= limit:
+            raise ExhaustedError(
+                f"the key has made the {limit:,} signatures that are safe with {self.public.type}; "
+                "use the next key"
+            )
+        return limit - used - 1
 
     def _require_release(self, request: _Request) -> None:
         if self._opened.key.release and not request.release:

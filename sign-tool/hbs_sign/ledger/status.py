@@ -23,7 +23,10 @@ THRESHOLD_VARIABLE = "HBS_WARN_BELOW"
 
 @dataclass(frozen=True)
 class KeyStatus:
-    """Capacity = used + remaining + elsewhere; all four are None for a stateless key."""
+    """Capacity = used + remaining + elsewhere; all four are None for a key that has no limit.
+
+    A stateless key that has one counts only the signatures in this log.
+    """
 
     type: str
     key_hash: str
@@ -53,14 +56,16 @@ class KeyStatus:
 def read_status(opened: OpenKey) -> KeyStatus:
     key, ledger = opened.key, opened.ledger
     stateful = key.public.type.stateful
-    warnings = ledger.check_locking()
+    warnings, signed = ledger.check_locking(), 0
     if stateful:
         with ledger.reading() as view:
             head = view.head
             warnings += view.table.warnings()
     else:
         try:
-            head = read_head(ledger.store)
+            if head := read_head(ledger.store):
+                with ledger.reading() as view:
+                    signed = view.table.count_signed()
         except StateError as error:
             head = None
             warnings.append(str(error))
@@ -69,7 +74,13 @@ def read_status(opened: OpenKey) -> KeyStatus:
     if key.release and not key.secret.encrypted:
         warnings.append(unprotected(opened.named))
     return status_of(
-        key, state, head and head.hash, ledger.store.location, witness_path(key.id), warnings
+        key,
+        state,
+        head and head.hash,
+        ledger.store.location,
+        witness_path(key.id),
+        warnings,
+        signed,
     )
 
 
@@ -80,7 +91,9 @@ def status_of(
     location: str,
     witness_file: Path | None,
     warnings: list[str],
+    signed: int = 0,
 ) -> KeyStatus:
+    """`signed` counts the signatures in the log, which matters only for a stateless key."""
     stateful = key.public.type.stateful
     standing = state.standing.value
     if stateful and state.standing is Standing.ACTIVE:
@@ -90,15 +103,20 @@ def status_of(
     # An HSS public key may not tell how many leaves its key has.
     known = key.leaves if key.public.type.complete else state.used | state.free
     capacity, used, remaining = known.count, state.used.count, state.free.count
+    if not stateful and (capacity := key.public.type.signature_limit or 0):
+        used, remaining = signed, max(capacity - signed, 0)
+        if state.standing is Standing.ACTIVE and not remaining:
+            standing = "exhausted"
+    limited = stateful or capacity > 0
     witness = f"TPM counter {state.counter.index:#x}" if state.counter else witness_file
     return KeyStatus(
         type=key.public.type.name,
         key_hash=key.public.hash.hex(),
         standing=standing,
-        capacity=capacity if stateful else None,
-        used=used if stateful else None,
-        remaining=remaining if stateful else None,
-        elsewhere=capacity - used - remaining if stateful else None,
+        capacity=capacity if limited else None,
+        used=used if limited else None,
+        remaining=remaining if limited else None,
+        elsewhere=max(capacity - used - remaining, 0) if limited else None,
         free=state.free.to_json(),
         release=key.release,
         development=key.development,

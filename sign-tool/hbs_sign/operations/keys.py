@@ -15,7 +15,7 @@ from ..keys import pubkey
 from ..keys.anykey import HashBasedKey, load_key, load_public
 from ..keys.classical import CLASSICAL_TYPES, ClassicalKey
 from ..keys.keytable import render_config, render_table
-from ..schemes import DEFAULT_TYPE, Progress
+from ..schemes import DEFAULT_TYPE, KeyType, Progress
 from ..support.address import KeyAddress, KeyPlace, key_place
 from ..support.arguments import Passphrase, StrPath, asker
 from ..support.files import check_writable, update_files, write_atomically
@@ -67,6 +67,7 @@ def generate_key(
     release: bool = False,
     development: bool = False,
     compact: bool = False,
+    draft: bool = False,
     witness: str | None = None,
     state: StrPath | None = None,
     progress: Progress | None = None,
@@ -81,6 +82,8 @@ def generate_key(
         if development or compact or witness or key_type in CLASSICAL_TYPES:
             marks = f"{option('--development')}, {option('--compact')} and {option('--witness')}"
             raise UsageError(f"a token's key is hash-based, and takes none of {marks}")
+        if usable_type(key_type).draft:
+            raise UsageError(f"PKCS#11 has no parameter set for {key_type}, which is a draft")
         return _generate_in_token(place, key_type, passphrase, release, state)
     path = Path(key)
     if os.path.lexists(path):
@@ -91,11 +94,14 @@ def generate_key(
         (option("--release"), release),
         (option("--development"), development),
         (option("--compact"), compact),
+        (option("--draft"), draft),
         (option("--witness"), witness),
         (option("--state"), state),
     ):
         if is_given and hash_based is None:
             raise UsageError(f"{name} needs a hash-based key")
+    if hash_based and hash_based.draft:
+        _check_draft(hash_based, draft, compact)
     ask = asker(passphrase)
     secret = ask() if ask else None
 
@@ -122,7 +128,7 @@ def generate_key(
         key=path,
         key_type=hash_based.name,
         key_hash=public.hash,
-        capacity=hash_based.capacity,
+        capacity=hash_based.signature_limit,
         signature_size=hash_based.signature_size,
         protected=bool(secret),
         release=release,
@@ -151,6 +157,16 @@ def _generate_in_token(
         release=release,
         notes=tuple(notes),
     )
+
+
+def _check_draft(key_type: KeyType, accepted: bool, compact: bool) -> None:
+    if not accepted:
+        raise UsageError(
+            f"{key_type} is from a draft of SP 800-230, and the final standard may differ; "
+            f"pass {option('--draft')} to use it anyway"
+        )
+    if compact:
+        raise UsageError(f"{key_type} signs with random leaves, so it cannot keep a compact state")
 
 
 def key_info(key: StrPath, *, scheme: str | None = None) -> KeyInfo:

@@ -11,7 +11,7 @@ from ..planning import DEFAULT_BOARD, PROFILES, Target
 from ..planning.candidates import Candidate, Needs, Planner, Point, known_types
 from ..planning.plot import PICTURE_FORMATS, picture
 from ..planning.speed import Speed
-from ..schemes import parse_type
+from ..schemes import KeyType, parse_type
 from ..schemes.native import kernel_name
 from ..support.arguments import StrPath
 from ..support.files import check_writable, write_atomically
@@ -63,13 +63,15 @@ def plan_key(
     image_size: int | None = None,
     types: Sequence[str] = (),
     every_hash: bool = False,
+    draft: bool = False,
     plot: StrPath | None = None,
 ) -> Plan:
     """The types that meet the needs, fastest to verify first, or else just the `types` named."""
     form = _picture_format(Path(plot)) if plot else ""
     target, speed = Target(board, profile, mhz), Speed()
     planner = Planner(Needs(releases, room, sign_time, keygen_time), target, speed)
-    found = [planner.assess(parse_type(name)) for name in types] or _choose(planner, every_hash)
+    found = [planner.assess(parse_type(name)) for name in types]
+    found = found or _choose(planner, known_types(every_hash, draft))
     plan = Plan(
         board=board,
         mhz=target.clock,
@@ -93,8 +95,7 @@ def _picture_format(path: Path) -> str:
     return form
 
 
-def _choose(planner: Planner, every_hash: bool) -> list[Candidate]:
-    types = known_types(every_hash)
+def _choose(planner: Planner, types: list[KeyType]) -> list[Candidate]:
     if found := planner.choose(types):
         return found
     nearest = min(types, key=lambda one: (len([*planner.shortfalls(one)]), one.signature_size))
@@ -108,7 +109,7 @@ def _describe(planner: Planner, candidate: Candidate) -> PlannedType:
     return PlannedType(
         key_type=key_type.name,
         signature_size=key_type.signature_size,
-        capacity=key_type.capacity,
+        capacity=key_type.signature_limit,
         keygen_seconds=candidate.keygen_seconds,
         untuned=candidate.untuned,
         tuned=candidate.tuned,

@@ -68,7 +68,7 @@ class Planner:
     def shortfalls(self, key_type: KeyType) -> Iterator[str]:
         """The needs that a type fails. Those that take no measuring come first."""
         needs = self._needs
-        if key_type.capacity is not None and key_type.capacity < needs.releases:
+        if (key_type.signature_limit or math.inf) < needs.releases:
             yield "too few signatures"
         if key_type.signature_size + AREA_OVERHEAD > min(needs.room or AREA_LIMIT, AREA_LIMIT):
             yield "too large"
@@ -87,9 +87,10 @@ class Planner:
         return sorted(map(self.assess, best.values()), key=lambda found: found.tuned.verify_ms)
 
 
-def known_types(every_hash: bool) -> list[KeyType]:
+def known_types(every_hash: bool, draft: bool = False) -> list[KeyType]:
     """The types to choose from. Unless `every_hash`, those that use SHA-256 alone."""
     types = [key_type for scheme in SCHEMES for key_type in scheme.worth_planning()]
+    types = [key_type for key_type in types if draft or not key_type.draft]
     return [key_type for key_type in types if every_hash or _uses_only_sha256(key_type)]
 
 

@@ -62,7 +62,7 @@ _FIRST_DRAFT_ARC = 128
 class SlhDsaType(StatelessType):
     family = "slh-dsa"
     scheme = 0x48A4
-    name_forms = "slh-dsa-{sha2,shake}-{128,192,256}{s,f,-24}"
+    name_forms = "slh-dsa-{sha2,shake}-{128,192,256}{s,f}, or with -24 for a draft set"
 
     #: The last arc of the set's OID.
     arc: int

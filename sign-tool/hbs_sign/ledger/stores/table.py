@@ -123,6 +123,10 @@ class Table:
         records = self._select("AND subject = ? ORDER BY number", subject)
         return [record for record in records if record.entry.event is event]
 
+    def count_signed(self) -> int:
+        query = "SELECT COUNT(*) FROM hbs_records WHERE key_id = ? AND event = ?"
+        return int(self.execute(query, [self.key_id, Event.SIGNED.value])[0][0])
+
     def signed_within(self, start: int, stop: int) -> Record | None:
         """A record of a signature by one of these leaves, if there is any."""
         found = self._select(
