@@ -15,21 +15,23 @@ from hbs_west.merged_hex import refresh_merged_hex
 from hbs_west.recipe import Recipe
 from hbs_west.signing import Signing, classical_key_of
 
+import hbs_sign
 from hbs_sign.errors import SignToolError
 from hbs_sign.keys.keyfile import is_key_file, is_release
+from hbs_sign.support.address import is_remote
 
 
 def reason_not_to_sign(recipe: Recipe) -> str:
     """Empty if the build has all that it needs, and may use it."""
     key, classical = Path(recipe.key), classical_key_of(recipe)
     lacks_classical = classical is not None and is_public(classical)
-    if not is_key_file(key):
+    if not (is_key_file(key) or is_remote(recipe.key)):
         if lacks_classical:
             return "the build has only the public keys. Sign with `west hbs-sign -k KEY -k KEY`."
         return "the build has only the public key. Sign with `west hbs-sign -k KEY`."
     if lacks_classical:
         return "the build has only the public classical key. Sign with `west hbs-sign -k KEY`."
-    if is_release(key):
+    if hbs_sign.key_status(recipe.key).release if is_remote(recipe.key) else is_release(key):
         return "a build does not spend a release key. Run `west hbs-sign --release`."
     return ""
 

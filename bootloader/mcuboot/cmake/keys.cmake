@@ -22,7 +22,8 @@ function(hbs_sign_tool output)
 endfunction()
 
 # Put the absolute paths of the comma-separated <files> in the list <output>. A relative path starts
-# at the application's configuration folder or, failing that, at the top of the west workspace.
+# at the application's configuration folder or, failing that, at the top of the west workspace. The
+# address of a key on a signing server stays as it is.
 function(hbs_find_files output kind files)
   string(CONFIGURE "${files}" files)
   string(REPLACE "," ";" files "${files}")
@@ -30,6 +31,9 @@ function(hbs_find_files output kind files)
   foreach(file IN LISTS files)
     string(STRIP "${file}" file)
     if(file STREQUAL "")
+      continue()
+    elseif(kind STREQUAL "key" AND file MATCHES "^https://")
+      list(APPEND found "${file}")
       continue()
     endif()
     cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${APPLICATION_CONFIG_DIR}" OUTPUT_VARIABLE path)

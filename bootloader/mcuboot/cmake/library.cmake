@@ -22,7 +22,9 @@ zephyr_library_compile_options_ifdef(CONFIG_TRAP_UNALIGNED_ACCESS -mno-unaligned
 function(hbs_trust_keys)
   list(JOIN ARGN "," files)
   hbs_find_keys(keys "${files}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${keys})
+  set(local ${keys})
+  list(FILTER local EXCLUDE REGEX "^https://")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${local})
 
   set(folder ${CMAKE_BINARY_DIR}/hbs)
   list(TRANSFORM keys PREPEND "--key=")

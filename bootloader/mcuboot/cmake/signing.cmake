@@ -168,6 +168,7 @@ function(hbs_signing_tasks)
   # The signing is a step of the link, so another key at the same path has to cause a link.
   string(REGEX MATCHALL "\n(-k|--key|--encrypt|--trust)\n[^\n]+" files "${lines}")
   list(TRANSFORM files REPLACE "\n.*\n" "")
+  list(FILTER key EXCLUDE REGEX "^https://")
   set_property(TARGET ${logical_target_for_zephyr_elf} APPEND PROPERTY
     LINK_DEPENDS ${key} ${files} ${recipe}
   )

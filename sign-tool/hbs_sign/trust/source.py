@@ -10,6 +10,7 @@ from ..errors import InputError, KeyFileError, UsageError
 from ..image.layout import usable_type
 from ..keys.anykey import load_public
 from ..schemes import KeyType, PublicKey
+from ..support.address import is_remote
 from ..support.inputs import SMALL_FILE_LIMIT, as_text, read_limited, too_large
 from ..support.ranges import Leaves
 from ..support.wording import command
@@ -88,8 +89,9 @@ def _listed_key(entry: _Key, path: Path) -> ListedKey:
     if not entry.file.isprintable():
         raise InputError(f"{path}: {entry.file!r} is not the name of a file")
     file, where = path.parent / entry.file, f"{path}: {entry.file}"
+    remote = is_remote(entry.file)
     try:
-        public = load_public(file, entry.scheme)
+        public = load_public(entry.file if remote else file, entry.scheme)
     except KeyFileError as error:
         raise KeyFileError(f"{path}: {error}") from None
     if not public.type.complete:
@@ -98,7 +100,8 @@ def _listed_key(entry: _Key, path: Path) -> ListedKey:
             f"{command('getpub -e pem', 'export_public_key')} writes, or name its type in `scheme`"
         )
     _usable(public.type.name, where)
-    return ListedKey(public, _rights(entry.may, where), _revoked(entry, public, where), file)
+    rights, revoked = _rights(entry.may, where), _revoked(entry, public, where)
+    return ListedKey(public, rights, revoked, None if remote else file)
 
 
 def _usable(name: str, where: str) -> KeyType:

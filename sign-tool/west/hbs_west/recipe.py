@@ -129,6 +129,7 @@ class Recipe:
             sources += [Path(command[index]) for index in (-2, *_file_indexes(command))]
         words = repr((self.tune, self.commands)).replace(str(self.folder), "").encode()
         contents = [path.read_bytes() for path in sources if path.is_file()]
+        contents += [self.key.encode()] if self.key.startswith("https://") else []
         return "".join(hashlib.sha256(data).hexdigest() for data in [words, *contents])
 
 
