@@ -11,6 +11,9 @@ from ..errors import PolicyError
 from ..keys.anykey import load_hash_based
 from ..keys.keyfile import read_key
 from ..keys.protocol import Answer, Kind
+from ..ledger.external import ExternalLog
+from ..ledger.finding import public_status
+from ..ledger.log import read_lines
 from ..ledger.policy import read_policy
 from ..ledger.requests import Note, RequestBook
 from ..ledger.status import KeyStatus
@@ -22,7 +25,7 @@ from ..support.arguments import Passphrase, asker_for
 from ..support.document import canonical
 from ..support.message import Message
 from .approving import Approvals, Caller
-from .reporting import KeyLog, key_status, read_log
+from .reporting import KeyLog, key_status
 from .submissions import read_submission
 
 _DAY_SECONDS = 24 * 3600
@@ -40,6 +43,7 @@ class Terms:
     """Where a served key is, and what it asks of a request."""
 
     key: KeyPlace
+    scheme: str | None
     state: str | None = field(repr=False)
     passphrase: Passphrase | None = field(repr=False)
     policy: Path | None
@@ -54,15 +58,20 @@ class ServedKey:
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
-        key = load_hash_based(terms.key, None, asker_for(terms.key, terms.passphrase))
+        key = load_hash_based(terms.key, terms.scheme, asker_for(terms.key, terms.passphrase))
         policy = read_policy(terms.policy) if terms.policy else None
         use = KeyUse(Tuning(), terms.passphrase, state=terms.state, keep_open=True, policy=policy)
         self._signer = signer_of(key, use)
         self.public = key.public
+        if isinstance(terms.key, Path):
+            self._store = open_store(terms.key, read_key(terms.key).id, terms.state)
+        else:
+            with ExternalLog(key.public, terms.state) as log, log.changing():  # which begins it
+                self._store = log.store
+        #: A token draws the randomiser itself, so it cannot search for a counter.
+        self.tunable = isinstance(terms.key, Path) and key.public.type.tunable
         status = self.status()
-        key_id = read_key(terms.key).id if isinstance(terms.key, Path) else status.key_hash
-        state = terms.state or (None if isinstance(terms.key, Path) else status.ledger)
-        self._book = RequestBook(open_store(Path(terms.key), key_id, state))
+        self._book = RequestBook(self._store)
         self.approvals = Approvals(
             self._book, terms.approvals, terms.approvers, terms.approval_hours * 3600
         )
@@ -70,10 +79,12 @@ class ServedKey:
         self._quota = terms.signatures_per_day or (usual if status.capacity else _STATELESS_QUOTA)
 
     def status(self) -> KeyStatus:
-        return key_status(self._terms.key, state=self._terms.state)
+        if isinstance(self._terms.key, Path):
+            return key_status(self._terms.key, state=self._terms.state)
+        return public_status(self.public, self._store)  # without waiting for the token
 
     def log(self, last: int) -> KeyLog:
-        return read_log(self._terms.key, state=self._terms.state, last=last)
+        return KeyLog(*read_lines(self._store, last))
 
     def watch(self) -> None:
         """Raise unless the ledger is fit for use, and let this server's witness catch up."""
@@ -100,7 +111,7 @@ class ServedKey:
         dry_run: bool,
     ) -> Answer:
         """`account` is the entry that gave the caller its right, and bears the quota."""
-        tuning = tuning if self.public.type.tunable else Tuning()
+        tuning = tuning if self.tunable else Tuning()
         sent = read_submission(kind, body, tuning, image_name)
         request = replace(sent.request, caller=caller.name, release=release)
         if dry_run:

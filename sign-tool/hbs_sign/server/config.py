@@ -58,6 +58,7 @@ class Limits(_Table, frozen=True):
 
 class Key(_Table, frozen=True):
     key: Text
+    scheme: Text | None = None
     state: Text | None = None
     passphrase_file: Text | None = None
     policy: Text | None = None

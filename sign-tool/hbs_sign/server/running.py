@@ -67,6 +67,7 @@ def _open(name: str, key: Key, folder: Path, passphrase_in: PassphraseSource) ->
     place, state = key_place(key.key), key.state
     terms = Terms(
         key=place if isinstance(place, KeyAddress) else folder / place,
+        scheme=key.scheme,
         state=state if not state or "://" in state else str(folder / state),
         passphrase=passphrase_in(folder / key.passphrase_file if key.passphrase_file else None),
         policy=folder / key.policy if key.policy else None,

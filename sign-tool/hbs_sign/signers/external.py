@@ -58,7 +58,9 @@ class ExternalSigner(BuiltInSigner):
             if self.recall(log, request.message):
                 return ()
             with self.connect():
-                return tuple(log.rehearse(gate, digest, release=self._use.release))
+                return tuple(
+                    log.rehearse(gate, digest, release=self._use.release or request.release)
+                )
 
     def serve(self, request: SignRequest) -> SignResult:
         message, digest = request.message, request.message.sha256()
@@ -68,7 +70,7 @@ class ExternalSigner(BuiltInSigner):
                 return replace(earlier, reused=True)
             details = request_details(message, request.version, Tuning(), gate.release)
             with self.connect() as ask:
-                warnings = log.admit(gate, digest, release=self._use.release)
+                warnings = log.admit(gate, digest, release=self._use.release or request.release)
                 started = time.monotonic()
                 result = self.accept(message, ask(b"".join(message.chunks())))
             signature = Signature(

@@ -201,7 +201,7 @@ def test_slips(team, served, key, monkeypatch):
     fails(2, "--state does not apply", *team.signing(key, "--state", "other.state"))
     fails(2, "the server tunes", *team.signing(key, "--tune", 8, "--tune-device", "gpu"))
     fails(2, "not a key on a signing server", "approve", "-k", "product.key")
-    fails(2, "signing server", "retire", "-k", key, "--yes")
+    fails(5, "needs a key file", "retire", "-k", key, "--yes")
     with monkeypatch.context() as patch:
         patch.setenv("HBS_CLIENT_CERT", "product.pem")
         fails(5, "HBS_CLIENT_CERT must name", "status", "-k", key)
