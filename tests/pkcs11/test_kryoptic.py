@@ -15,6 +15,7 @@ from hbs_sign.keys.request import SignRequest
 from hbs_sign.signers.key_file import KeyUse, signer_of
 from hbs_sign.support.message import Message
 from tests.support.firmware import IMAGE, firmware
+from tests.support.team import new_team
 from tests.support.tool import PROCESS, fails, ok
 
 LIBRARY = os.environ["KRYOPTIC_LIBRARY"]
@@ -127,3 +128,15 @@ def test_each_fault_is_named(key):
     fails(4, "already exists", "keygen", "-k", key, "-t", TYPE, *PIN)
     fails(11, "CKM_HSS_KEY_PAIR_GEN", "keygen", "-k", "pkcs11:object=lms", *PIN)
     assert not Path("sig").exists()
+
+
+def test_a_server_signs_with_the_token(tmp_path, monkeypatch):
+    with new_team(tmp_path, monkeypatch) as team:
+        ok("keygen", "-k", KEY, "-t", TYPE, "--release", *PIN)
+        tables = f"[keys.hsm]\nkey = '{KEY}'\npassphrase_file = 'pin'\nallow = ['cert:ci']"
+        remote = f"{team.serve(tables).url}/keys/hsm"
+        fails(9, "--release", *team.signing(remote))
+        ok(*team.signing(remote, "--release", "--tune", 24))
+        ok("verify", "-k", KEY, "out.bin")
+        assert "caller=cert:ci" in ok("log", "-k", remote).out
+        assert ok("status", "-k", remote, "--json").json["release"]
