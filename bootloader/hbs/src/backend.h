@@ -19,12 +19,23 @@
 #define HBS_XMSS_LG_W 4
 #define HBS_XMSS_W    (1 << HBS_XMSS_LG_W)
 
+/* Whether a RISC-V core has rori and rev8. */
+#if defined(__riscv_zbb) || defined(__riscv_zbkb)
+#define HBS_RV32_ROTATES 1
+#else
+#define HBS_RV32_ROTATES 0
+#endif
+
 #ifndef __ASSEMBLER__
 
 #include "compiler.h"
 
 #if HBS_THUMB2
 #include "arch/thumb2/kernels.h"
+#elif HBS_THUMB1
+#include "arch/thumb1/kernels.h"
+#elif HBS_RV32
+#include "arch/rv32/kernels.h"
 #endif
 
 /* Whether a word at any address may be loaded whole, and is then little-endian. */

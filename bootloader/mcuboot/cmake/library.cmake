@@ -11,8 +11,9 @@ zephyr_compile_definitions_ifdef(CONFIG_HBS_PROFILE_SMALL HBS_PROFILE_SMALL)
 zephyr_library_named(hbs)
 zephyr_library_sources(${hbs_sources})
 zephyr_library_compile_definitions_ifdef(CONFIG_HBS_TRUST HBS_TRUST)
+zephyr_library_compile_definitions(HBS_REPORT_KERNELS)
 zephyr_library_compile_definitions_ifdef(CONFIG_HBS_RAMFUNC HBS_KERNEL_SECTION=.ramfunc)
-# Zephyr sets this trap without telling the compiler. Told, the verifier takes its portable C.
+# Zephyr sets this trap without telling the compiler. Told, the verifier takes its Thumb-1 kernel.
 zephyr_library_compile_options_ifdef(CONFIG_TRAP_UNALIGNED_ACCESS -mno-unaligned-access)
 
 # hbs_trust_keys(<file>...)

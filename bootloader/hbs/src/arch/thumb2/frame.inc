@@ -1,39 +1,8 @@
 /*
- * The start and end of a function, with the unwind information that lets a debugger show its
- * callers. That goes to .debug_frame, which takes no flash.
- *
- * .Lcfa is the distance from sp to DWARF's canonical frame address, which is the caller's sp.
+ * The frames of the Thumb-2 kernels, with their unwind information.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-	.cfi_sections .debug_frame
-
-/* The section of a kernel or its constants. */
-.macro SECTION name
-#ifdef HBS_KERNEL_SECTION
-	.section HBS_KERNEL_SECTION, "ax", %progbits
-#else
-	.section .text.\name, "ax", %progbits
-#endif
-.endm
-
-.macro LOCAL_FUNCTION name, alignment=4
-	.balign \alignment
-	.type \name, %function
-\name:
-	.cfi_startproc
-	.set .Lcfa, 0
-.endm
-
-.macro FUNCTION name, alignment=4
-	.global \name
-	LOCAL_FUNCTION \name, \alignment
-.endm
-
-.macro END name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
 
 /* The bytes that r4 to r11 and lr take on the stack. */
 #define SAVED (9 * 4)
@@ -47,15 +16,10 @@
 	.else
 	push {r0-r11, lr}
 	.endif
-	.cfi_def_cfa_offset SAVED + 4 * \arguments
-	.set .Lslot, -SAVED
-	.irp saved, r4, r5, r6, r7, r8, r9, r10, r11, lr
-	.cfi_offset \saved, .Lslot
-	.set .Lslot, .Lslot + 4
-	.endr
+	FRAME_GREW (SAVED + 4 * \arguments)
+	SAVED_AT (4 * \arguments), r4, r5, r6, r7, r8, r9, r10, r11, lr
 	sub sp, #\size
-	.set .Lcfa, SAVED + 4 * \arguments + \size
-	.cfi_def_cfa_offset .Lcfa
+	FRAME_GREW (\size)
 .endm
 
 .macro LEAVE name

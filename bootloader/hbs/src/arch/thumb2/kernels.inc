@@ -6,6 +6,7 @@
 	.syntax unified
 	.thumb
 
+#include "../function.inc"
 #include "constants.inc"
 #include "frame.inc"
 #include "rounds.inc"

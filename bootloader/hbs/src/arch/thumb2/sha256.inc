@@ -37,14 +37,7 @@ ENTER hbs_sha256_blocks, 3, LOCALS
 	bne .Lblock
 LEAVE hbs_sha256_blocks
 
-/* Beside the code, so that it moves to RAM with it. */
-	SECTION hbs_sha256_k
-	.balign 16
-	.global hbs_sha256_k
-	.type hbs_sha256_k, %object
-hbs_sha256_k:
-	.word HBS_SHA256_K
-	.size hbs_sha256_k, . - hbs_sha256_k
+TABLE hbs_sha256_k, .word, HBS_SHA256_K
 
 #undef STATE
 #undef BLOCKS
