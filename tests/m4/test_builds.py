@@ -17,7 +17,7 @@ SHAKE_HSS, WITH_SHA512 = "hss-shake256-192-h5-w1+h5-w2", "slh-dsa-sha2-192f"
 GCC = ("arm-none-eabi-gcc", "-Werror")
 CLANG = ("clang", "-fuse-ld=lld", "-Werror", "-Wconversion")
 
-# The compiler, the emulated core, whether libgcc suits, and whether the kernels should be chosen.
+# The compiler, the emulated core, whether libgcc suits, and whether Thumb-2's kernels should be chosen.
 TARGETS = {
     "cortex-m0": ((*GCC, "-mcpu=cortex-m0", "-mthumb"), cores.CORTEX_M0, True, False),
     "cortex-m3": ((*GCC, "-mcpu=cortex-m3", "-mthumb"), cores.CORTEX_M3, True, True),
@@ -55,8 +55,8 @@ def assert_verifies(machine, image):
 @pytest.mark.parametrize("target", TARGETS)
 def test_another_target(target):
     compiler, core, libgcc, kernels = TARGETS[target]
-    more = () if kernels else (SHAKE_HSS, "xmssmt-sha2-20-4-192", WITH_SHA512)
-    signed = images(LMS, XMSS, *more)
+    more = () if kernels else ("xmssmt-sha2-20-4-192",)
+    signed = images(LMS, XMSS, SHAKE_HSS, WITH_SHA512, *more)
     keys = [key for key, _ in signed]
     elf = build(["image_verify"], keys, compiler=compiler, libraries=["-lgcc"] * libgcc)
     machine = Machine(elf, core)

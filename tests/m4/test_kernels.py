@@ -11,12 +11,15 @@ from unicorn import arm_const as arm
 from hbs_sign.schemes.verifier import Result
 from tests.support import vectors
 from tests.support.verify_cases import FILES, case_of
+from tools.kernels import keccak
 from tools.m4.build import FROM_RAM, build
 from tools.m4.machine import ARGUMENTS, STACK, STATIC_RAM, Machine
 
 ENTRIES = [
     *("verify_with", "hash_in_pieces", "hbs_sha256_blocks", "hbs_sha256_chain", "hbs_sha256_pad"),
     *("hbs_xmss_chain", "hbs_xmss_parent", "hbs_copy", "hbs_zero", "hbs_store_words"),
+    *("hbs_shake_init", "hbs_shake_update", "hbs_shake_final"),
+    *("hbs_sha512_init", "hbs_sha512_update", "hbs_sha512_final"),
 ]
 CALLEE_SAVED = [getattr(arm, f"UC_ARM_REG_R{number}") for number in range(4, 12)]
 
@@ -161,23 +164,67 @@ def test_sha256_of_any_length_in_any_pieces(portable, machines, piece):
             assert digest == hashlib.sha256(data[:size]).digest()
 
 
+def hash_with(machine, name, rate, data, piece, size):
+    """Run hbs_<name>_init(), _update() for each piece, and _final()."""
+    context, out = bytearray(208), bytearray(size + 8)
+    machine.call(f"hbs_{name}_init", context, rate)
+    for start in range(0, len(data), piece):
+        machine.call(f"hbs_{name}_update", context, data[start:][:piece], len(data[start:][:piece]))
+    machine.call(f"hbs_{name}_final", context, out, size)
+    assert out[size:] == bytes(8)
+    return out[:size]
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "expected"),
+    [
+        ("shake", 168, lambda data: hashlib.shake_128(data).digest(64)),
+        ("shake", 136, lambda data: hashlib.shake_256(data).digest(64)),
+        ("sha512", 128, lambda data: hashlib.sha512(data).digest()),
+    ],
+)
+def test_the_other_hashes_of_any_length_in_any_pieces(portable, trials, name, rate, expected):
+    machine, sources = trials
+    edges = [rate + 1, rate, rate - 1, rate - 16, rate - 17, 0, 2 * rate]
+    for number, source in enumerate(sources):
+        data = source.randbytes(edges[number] if number < len(edges) else source.randrange(400))
+        piece, size = source.choice([3, 8, 29, 400]), source.randint(1, 64)
+        for each in (machine, portable):
+            assert hash_with(each, name, rate, data, piece, size) == expected(data)[:size]
+
+
+@pytest.mark.parametrize("n", [24, 32])
+def test_shake_chain(trials, n):
+    machine, sources = trials
+    for source in sources:
+        ours = bytearray(source.randbytes(64))
+        steps = source.choice([1, 2, 15, 255] if len(sources) > 10 else [2])
+        ours[22] = source.randint(0, 255 - steps)
+        expected = bytearray(ours)
+        for _ in range(steps):
+            expected[23 : 23 + n] = hashlib.shake_256(expected[: 23 + n]).digest(n)
+            expected[22] += 1
+        machine.call(f"hbs_lms_shake_chain_n{n}", ours, steps)
+        assert ours == expected
+
+
+def test_the_keccak_round_is_what_its_generator_writes():
+    assert keccak.OUTPUT.read_text() == keccak.text(), "run python -m tools.kernels.keccak"
+
+
 def test_the_ram_build_has_its_kernels_and_their_constants_in_ram(machines):
     kernels = ["hbs_sha256_blocks", "hbs_sha256_k", "hbs_xmss_chain_n32", "hbs_lms_chain_n32"]
+    kernels += ["hbs_sha512_compress", "hbs_sha512_k", "hbs_keccak_rounds", "hbs_keccak_constants"]
     assert all(machines["from RAM"].symbols[name] in STATIC_RAM for name in kernels)
     assert machines["fast"].ram_size == machines["small"].ram_size == 0
 
 
 def kernel_vectors():
-    """Those that use SHA-256 and the public interface."""
+    """Those that use the public interface."""
     return [
         param
         for param in vectors.cases(*FILES)
-        if (record := param.values[0]) is None
-        or not (
-            "SHAKE" in record["params"]
-            or record["params"].endswith("_512")
-            or case_of(record).internal
-        )
+        if (record := param.values[0]) is None or not case_of(record).internal
     ]
 
 
@@ -186,6 +233,7 @@ def test_vector(machines, record):
     case = case_of(record)
     key = (case.key.scheme, case.key.raw, len(case.key.raw), case.key.parameters or 0)
     inputs = (case.message, len(case.message), case.signature, len(case.signature))
-    for profile in ("fast", "small"):
+    other_hash = "SHAKE" in record["params"] or record["params"].endswith("_512")
+    for profile in ("fast",) if other_hash else ("fast", "small"):  # small has only SHA-256's
         result = machines[profile].call("verify_with", *key, *inputs)
         assert result == (Result.OK if case.valid else Result.SIGNATURE)

@@ -9,7 +9,7 @@ import pytest
 from hbs_sign.schemes import parse_type
 from tests.m4 import FIRMWARE
 from tests.support import vectors
-from tools.bench import costs
+from tools.bench import costs, kernels
 from tools.m4.build import CORTEX_M4, bench_elf, build
 from tools.m4.meter import K64F, STM32F4, measure
 from tools.rigs.signing import sign
@@ -43,6 +43,12 @@ def test_size(type_name, profile, bits):
     cost, limit = line(type_name, profile).at(0), costs.LIMITS[type_name, profile, bits]
     assert cost.flash <= limit.flash
     assert cost.stack <= limit.stack
+
+
+@pytest.mark.parametrize("work", kernels.METERED)
+def test_kernel(work):
+    cost = kernels.METERED[work].measure()
+    assert kernels.METERED[work].allows(cost), cost
 
 
 def test_slh_dsa():
@@ -106,11 +112,8 @@ def test_metering_a_conditional_load_from_flash_does_not_change_the_result(elf):
     assert measure(elf, "conditional_load").result == 5
 
 
-@pytest.mark.parametrize(
-    ("type_name", "profile"),
-    [("lms-sha256-h10-w4", "fast"), ("lms-sha256-h10-w4", "small"), ("lms-shake256-h5-w1", "fast")],
-)
-def test_the_meter_agrees_with_an_independent_one(type_name, profile, monkeypatch):
+@pytest.fixture
+def other_meter(monkeypatch):
     path = vectors.FOLDER.parent / "tools" / "m4meter_calibrated.py"
     if not path.exists():
         pytest.skip("no independent meter beside the test vectors")
@@ -119,14 +122,25 @@ def test_the_meter_agrees_with_an_independent_one(type_name, profile, monkeypatc
     monkeypatch.setitem(sys.modules, "m4meter", other)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     specification.loader.exec_module(other)
+    return other
 
-    key, signature = sign(type_name, bytes(32))
-    elf = bench_elf(key.type.name, profile)
-    arguments = (key.raw, len(key.raw), bytes(32), 32, signature.data, len(signature.data))
-    ours, theirs = (
-        measure(elf, "bench_verify", *arguments),
-        other.Target(elf).call("bench_verify", *arguments),
-    )
-    assert ours.result == theirs.result == 0
+
+def assert_meters_agree(other_meter, elf, function, *arguments):
+    ours = measure(elf, function, *arguments)
+    theirs = other_meter.Target(elf).call(function, *arguments)
     for figure in ("instructions", "cycles", "flash_cycles", "stack"):
         assert getattr(ours, figure) == pytest.approx(getattr(theirs, figure), rel=0.01)
+    return ours.result, theirs.result
+
+
+@pytest.mark.parametrize("profile", ["fast", "small"])
+def test_the_meter_agrees_with_an_independent_one(other_meter, profile):
+    key, signature = sign("lms-sha256-h10-w4", bytes(32))
+    elf = bench_elf(key.type.name, profile)
+    arguments = (key.raw, len(key.raw), bytes(32), 32, signature.data, len(signature.data))
+    assert assert_meters_agree(other_meter, elf, "bench_verify", *arguments) == (0, 0)
+
+
+@pytest.mark.parametrize("kernel", kernels.METERED.values(), ids=kernels.METERED)
+def test_the_meters_agree_on_each_kernel(other_meter, kernel):
+    assert_meters_agree(other_meter, kernel.elf(), kernel.function, *kernel.arguments)

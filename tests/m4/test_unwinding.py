@@ -22,6 +22,9 @@ CALLS = {
     "hbs_sha256_blocks": (bytes(32), bytes(128), 2),
     "hbs_lms_chain_n32": (bytes(32), bytes(64), 2),
     "hbs_slh_dsa_chain_n16": (bytes(32), bytes(64), 1),
+    "hbs_sha512_compress": (bytes(64), bytes(128)),
+    "hbs_keccak_permute": (bytes(200),),
+    "hbs_lms_shake_chain_n24": (bytes(64), 1),
     "hbs_xmss_chain_n32": (bytes(32), bytes(24), bytes(32), 14),
     "hbs_xmss_parent_n32": (bytes(32), bytes(24), bytes(32), 0, bytes(32), bytes(32)),
 }
@@ -101,6 +104,11 @@ def elf():
 @pytest.mark.parametrize("function", CALLS)
 def test_the_caller_is_found_from_every_instruction(elf, function):
     assert Debugger(elf).lost_at(function) == set()
+
+
+def test_the_caller_is_found_from_every_instruction_of_the_thumb1_kernel():
+    function = "hbs_sha256_blocks"
+    assert Debugger(build([function], flags=["-mcpu=cortex-m0plus"])).lost_at(function) == set()
 
 
 def test_a_rule_that_ignores_the_moving_stack_pointer_is_noticed():

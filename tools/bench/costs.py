@@ -34,6 +34,7 @@ LIMITS = {
     ("lms-sha256-h10-w4", "fast", 27): Cost(0.73e6, 0.85e6, 16 * KIB, 768),
     ("lms-sha256-192-h15-w4", "fast", 27): Cost(0.53e6, 0.62e6, 16 * KIB, 768),
     ("lms-sha256-h10-w8", "fast", 0): Cost(8.7e6, 10.2e6, 16 * KIB, 768),
+    ("lms-shake256-h10-w4", "fast", 0): Cost(6.2e6, 7.8e6, 16 * KIB, 1 * KIB),
     ("xmss-sha2-10-256", "fast", 0): Cost(4.38e6, 5.3e6, 28 * KIB, 1280),
     ("xmss-sha2-10-256", "fast", 27): Cost(3.1e6, 3.65e6, 28 * KIB, 1280),
     ("slh-dsa-sha2-128-24", "fast", 0): Cost(0.65e6, 0.75e6, 16 * KIB, 1280),

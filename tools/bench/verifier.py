@@ -8,7 +8,7 @@ import sys
 
 from hbs_sign.schemes import DEFAULT_TYPE, parse_type
 from hbs_sign.schemes.verifier import Result
-from tools.bench import costs
+from tools.bench import costs, kernels
 from tools.bench.costs import cost_line
 from tools.bench.trust import trust_list
 from tools.m4.build import BENCHMARKED_TYPES, FROM_RAM, OUTPUT, PROFILES, build
@@ -27,9 +27,7 @@ def millions(cycles: float) -> float:
 
 
 def benchmarked() -> list[tuple[str, str]]:
-    """Each type with each profile, but for SHAKE, which is the same code in both."""
-    pairs = itertools.product(BENCHMARKED_TYPES, PROFILES)
-    return [(name, profile) for name, profile in pairs if profile == "fast" or "shake" not in name]
+    return list(itertools.product(BENCHMARKED_TYPES, PROFILES))
 
 
 def verification() -> list[Row]:
@@ -64,6 +62,26 @@ def steps_and_blocks() -> list[Row]:
             met = per_block <= costs.SLH_DSA_CYCLES_PER_BLOCK
             met &= fixed.stack <= costs.SLH_DSA_STACK
         rows.append(row | {"block_cycles": per_block, "within_limit": met})
+    return rows
+
+
+def kernel_cycles() -> list[Row]:
+    """One call of each Thumb-2 kernel, from a cold cache."""
+    rows: list[Row] = []
+    for work, kernel in kernels.METERED.items():
+        cost = kernel.measure()
+        row = {"work": work, "cycles": cost.cycles, "flash_cycles": cost.flash_cycles}
+        row |= {"fetch_stalls": cost.fetch_stalls, "flash": cost.flash, "stack": cost.stack}
+        rows.append(row | {"within_limit": kernel.allows(cost)})
+    return rows
+
+
+def sha256_instructions() -> list[Row]:
+    """One block on the processors that have no cycle model."""
+    rows: list[Row] = []
+    for processor, limit in kernels.COUNT_LIMITS.items():
+        count = kernels.count_on(processor)
+        rows.append({"processor": processor, **vars(count), "within_limit": count.within(limit)})
     return rows
 
 
@@ -144,6 +162,8 @@ def main() -> int:
     for section in (
         verification,
         steps_and_blocks,
+        kernel_cycles,
+        sha256_instructions,
         image_hash,
         image_check,
         trust_list,

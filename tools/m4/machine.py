@@ -65,6 +65,9 @@ Argument = int | bytes | bytearray
 
 
 class Machine:
+    #: Where the first argument that is passed by pointer lies.
+    arguments_start = ARGUMENTS.start
+
     def __init__(self, elf: Path, core: Core = CORTEX_M4) -> None:
         self.core = core
         self.cpu = unicorn.Uc(core.architecture, core.mode)

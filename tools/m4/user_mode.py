@@ -23,6 +23,7 @@ class UserMode:
         self._elf = elf
         loaded = Machine(elf, RISCV32)
         self.symbols, self.functions = loaded.symbols, loaded.functions
+        self.arguments_start = self.symbols["call"] + _HEADER.size
 
     def call(self, function: str, *arguments: Argument) -> int:
         return self._run([], function, arguments)[0]
@@ -35,7 +36,7 @@ class UserMode:
     def _run(
         self, options: list[str], function: str, arguments: tuple[Argument, ...]
     ) -> tuple[int, str]:
-        start, memory, words = self.symbols["call"] + _HEADER.size, b"", []
+        start, memory, words = self.arguments_start, b"", []
         for argument in arguments:
             if isinstance(argument, int):
                 words.append(argument)

@@ -29,11 +29,15 @@
 	REPORT "SHA-256", "portable C"
 #endif
 
-#if HBS_WITH_SHA512
+#if HBS_WITH_SHA512 && HBS_FAST_KERNELS
+	REPORT "SHA-512", "the Thumb-2 kernel"
+#elif HBS_WITH_SHA512
 	REPORT "SHA-512", "portable C"
 #endif
 
-#if HBS_WITH_SHAKE
+#if HBS_WITH_SHAKE && HBS_FAST_KERNELS
+	REPORT "SHAKE", "the Thumb-2 kernel"
+#elif HBS_WITH_SHAKE
 	REPORT "SHAKE", "portable C"
 #endif
 #endif /* HBS_REPORT_KERNELS */

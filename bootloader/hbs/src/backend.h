@@ -46,13 +46,29 @@
 #endif
 
 /*
- * Two jobs are whole functions, which the back end defines in place of the portable ones:
+ * Four jobs are whole functions, which the back end defines in place of the portable ones:
  *
  * HBS_ARCH_BYTES   hbs_copy(), hbs_zero() and hbs_store_words() of bytes.h
  * HBS_ARCH_SHA256  hbs_sha256_blocks() of hbs/sha256.h
+ * HBS_ARCH_SHA512  hbs_sha512_compress(), below
+ * HBS_ARCH_KECCAK  hbs_keccak_permute() and the two after it, on a little-endian processor
  *
- * The others follow. Each is asked only for a SHA-256 suite of the build, and returns whether it
- * did the work. If it did not, it has changed nothing. Bytes may lie at any alignment.
+ * Bytes may lie at any alignment.
+ */
+#ifdef HBS_ARCH_SHA512
+void hbs_sha512_compress(uint64_t state[8], const uint8_t block[128]);
+#endif
+
+/* The back end may keep the bits of a lane in any order. Encoding puts them in that order. */
+#ifdef HBS_ARCH_KECCAK
+void hbs_keccak_permute(uint64_t lanes[25]);
+uint64_t hbs_keccak_encode(uint64_t lane);
+uint64_t hbs_keccak_decode(uint64_t lane);
+#endif
+
+/*
+ * Each of the other jobs is asked only for a suite of the build with the right hash function, and
+ * returns whether it did the work. If it did not, it has changed nothing.
  */
 
 /*
@@ -65,6 +81,11 @@
 #endif
 #ifndef HBS_ARCH_SLH_DSA_CHAIN
 #define hbs_arch_slh_dsa_chain(suite, start, block, steps) false
+#endif
+
+/* The same for LMS with SHAKE256. */
+#ifndef HBS_ARCH_LMS_SHAKE_CHAIN
+#define hbs_arch_lms_shake_chain(suite, block, steps) false
 #endif
 
 /*

@@ -46,6 +46,9 @@ HBS_INLINE void walk_chain(const struct hbs_lms_tree *tree, uint8_t block[HBS_SH
 	if (!hbs_suite_in(HBS_LMS_TREES, tree->suite, HBS_ANY_SHA2)) {
 		struct hbs_hash hash;
 
+		if (hbs_arch_lms_shake_chain(tree->suite, block, steps)) {
+			return;
+		}
 		for (; steps > 0; steps--) {
 			hbs_hash_init(&hash, tree->suite);
 			hbs_hash_update(&hash, block, VALUE + n);

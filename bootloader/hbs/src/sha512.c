@@ -16,6 +16,8 @@
 
 static const uint64_t initial_state[8] = {HBS_SHA512_IV};
 
+#ifndef HBS_ARCH_SHA512
+
 static const uint64_t round_constants[80] = {HBS_SHA512_K};
 
 HBS_INLINE uint64_t ror(uint64_t x, unsigned int bits)
@@ -33,16 +35,16 @@ static uint64_t schedule(const uint64_t w[16], size_t t)
 	       (ror(y, 19) ^ ror(y, 61) ^ y >> 6);
 }
 
-static void hbs_sha512_compress(struct hbs_sha512 *hash)
+static void hbs_sha512_compress(uint64_t state[8], const uint8_t block[HBS_SHA512_BLOCK_SIZE])
 {
 	uint64_t v[8];
 	uint64_t w[16];
 
 	for (size_t i = 0; i < 8; i++) {
-		v[i] = hash->state[i];
+		v[i] = state[i];
 	}
 	for (size_t t = 0; t < 16; t++) {
-		const uint8_t *word = hash->block + 8 * t;
+		const uint8_t *word = block + 8 * t;
 
 		w[t] = (uint64_t)hbs_load_be32(word) << 32 | hbs_load_be32(word + 4);
 	}
@@ -61,9 +63,11 @@ static void hbs_sha512_compress(struct hbs_sha512 *hash)
 		*h += (ror(a, 28) ^ ror(a, 34) ^ ror(a, 39)) + (b ^ ((a ^ b) & (b ^ c)));
 	}
 	for (size_t i = 0; i < 8; i++) {
-		hash->state[i] += v[i];
+		state[i] += v[i];
 	}
 }
+
+#endif /* HBS_ARCH_SHA512 */
 
 void hbs_sha512_init(struct hbs_sha512 *hash)
 {
@@ -76,11 +80,20 @@ void hbs_sha512_init(struct hbs_sha512 *hash)
 
 void hbs_sha512_update(struct hbs_sha512 *hash, const uint8_t *data, size_t size)
 {
-	for (size_t i = 0; i < size; i++) {
-		hash->block[hash->size % HBS_SHA512_BLOCK_SIZE] = data[i];
-		if (++hash->size % HBS_SHA512_BLOCK_SIZE == 0) {
-			hbs_sha512_compress(hash);
+	while (size > 0) {
+		size_t used = hash->size % HBS_SHA512_BLOCK_SIZE;
+		size_t taken = HBS_SHA512_BLOCK_SIZE - used;
+
+		if (size < taken) {
+			hash->size += size;
+			hbs_copy(hash->block + used, data, size);
+			return;
 		}
+		hbs_copy(hash->block + used, data, taken);
+		hbs_sha512_compress(hash->state, hash->block);
+		hash->size += taken;
+		data += taken;
+		size -= taken;
 	}
 }
 
@@ -91,12 +104,12 @@ void hbs_sha512_final(struct hbs_sha512 *hash, uint8_t *out, size_t size)
 	hbs_zero(hash->block + used, HBS_SHA512_BLOCK_SIZE - used);
 	hash->block[used] = 0x80;
 	if (used >= LENGTH_OFFSET) {
-		hbs_sha512_compress(hash);
+		hbs_sha512_compress(hash->state, hash->block);
 		hbs_zero(hash->block, HBS_SHA512_BLOCK_SIZE);
 	}
 	hbs_store_be32(hash->block + LENGTH_OFFSET + 8, (uint32_t)(hash->size >> 29));
 	hbs_store_be32(hash->block + LENGTH_OFFSET + 12, (uint32_t)hash->size << 3);
-	hbs_sha512_compress(hash);
+	hbs_sha512_compress(hash->state, hash->block);
 	for (size_t i = 0; i < size; i++) {
 		out[i] = (uint8_t)(hash->state[i / 8] >> (56 - 8 * (i % 8)));
 	}

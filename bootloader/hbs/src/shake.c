@@ -12,8 +12,33 @@
 #if HBS_WITH_SHAKE
 
 /* SHAKE's suffix 1111 with the first bit of pad10*1, and the last bit of that (B.2). */
-#define PADDING_START 0x1f
-#define PADDING_END   0x80
+static const uint8_t padding_start = 0x1f;
+static const uint8_t padding_end = 0x80;
+
+#ifdef HBS_ARCH_KECCAK
+
+/* XOR bytes into the state from `position`, as far as the end of a lane. Returns how many. */
+static size_t absorb(struct hbs_shake *hash, size_t position, const uint8_t *data, size_t size)
+{
+	size_t room = 8 - position % 8;
+	size_t taken = size < room ? size : room;
+	uint64_t lane = 0;
+
+	hbs_copy((uint8_t *)&lane + position % 8, data, taken);
+	hash->lanes[position / 8] ^= hbs_keccak_encode(lane);
+	return taken;
+}
+
+HBS_INLINE void squeeze(const struct hbs_shake *hash, uint8_t *out, size_t size)
+{
+	for (size_t i = 0; i < size; i += 8) {
+		uint64_t lane = hbs_keccak_decode(hash->lanes[i / 8]);
+
+		hbs_copy(out + i, (const uint8_t *)&lane, size - i < 8 ? size - i : 8);
+	}
+}
+
+#else
 
 static const uint64_t round_constants[24] = {HBS_KECCAK_RC};
 
@@ -64,10 +89,22 @@ static void hbs_keccak_permute(uint64_t lanes[25])
 	}
 }
 
-static void absorb(struct hbs_shake *hash, size_t position, uint8_t byte)
+/* XOR the first of the bytes into the state at `position`. Returns how many that was. */
+static size_t absorb(struct hbs_shake *hash, size_t position, const uint8_t *data, size_t size)
 {
-	hash->lanes[position / 8] ^= (uint64_t)byte << (8 * (position % 8));
+	(void)size;
+	hash->lanes[position / 8] ^= (uint64_t)data[0] << (8 * (position % 8));
+	return 1;
 }
+
+HBS_INLINE void squeeze(const struct hbs_shake *hash, uint8_t *out, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		out[i] = (uint8_t)(hash->lanes[i / 8] >> (8 * (i % 8)));
+	}
+}
+
+#endif /* HBS_ARCH_KECCAK */
 
 void hbs_shake_init(struct hbs_shake *hash, size_t rate)
 {
@@ -78,9 +115,12 @@ void hbs_shake_init(struct hbs_shake *hash, size_t rate)
 
 void hbs_shake_update(struct hbs_shake *hash, const uint8_t *data, size_t size)
 {
-	for (size_t i = 0; i < size; i++) {
-		absorb(hash, hash->used, data[i]);
-		if (++hash->used >= hash->rate) {
+	for (size_t i = 0; i < size;) {
+		size_t taken = absorb(hash, hash->used, data + i, size - i);
+
+		i += taken;
+		hash->used += taken;
+		if (hash->used >= hash->rate) {
 			hbs_keccak_permute(hash->lanes);
 			hash->used = 0;
 		}
@@ -89,12 +129,10 @@ void hbs_shake_update(struct hbs_shake *hash, const uint8_t *data, size_t size)
 
 void hbs_shake_final(struct hbs_shake *hash, uint8_t *out, size_t size)
 {
-	absorb(hash, hash->used, PADDING_START);
-	absorb(hash, hash->rate - 1, PADDING_END);
+	absorb(hash, hash->used, &padding_start, 1);
+	absorb(hash, hash->rate - 1, &padding_end, 1);
 	hbs_keccak_permute(hash->lanes);
-	for (size_t i = 0; i < size; i++) {
-		out[i] = (uint8_t)(hash->lanes[i / 8] >> (8 * (i % 8)));
-	}
+	squeeze(hash, out, size);
 }
 
 #endif

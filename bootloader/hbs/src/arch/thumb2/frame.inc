@@ -7,11 +7,15 @@
 /* The bytes that r4 to r11 and lr take on the stack. */
 #define SAVED (9 * 4)
 
-/* Start a kernel. Its frame is `size` bytes, then `arguments` (3 or 4) from r0 up, then SAVED. */
+/* Start a kernel. Its frame is `size` bytes, then `arguments` (1 to 4) from r0 up, then SAVED. */
 .macro ENTER name, arguments, size
 	SECTION \name
 	FUNCTION \name
-	.if \arguments == 3
+	.if \arguments == 1
+	push {r0, r4-r11, lr}
+	.elseif \arguments == 2
+	push {r0, r1, r4-r11, lr}
+	.elseif \arguments == 3
 	push {r0-r2, r4-r11, lr}
 	.else
 	push {r0-r11, lr}
@@ -26,6 +30,19 @@
 	add sp, #.Lcfa - SAVED
 	.cfi_def_cfa_offset SAVED
 	pop {r4-r11, pc}
+	END \name
+.endm
+
+/* A subroutine shares its caller's frame, and keeps its return address at `slot` in it. */
+.macro SUBROUTINE name, slot
+	SECTION \name
+	LOCAL_FUNCTION \name
+	str lr, [sp, #\slot]
+	.cfi_offset lr, \slot
+.endm
+
+.macro END_SUBROUTINE name, slot
+	ldr pc, [sp, #\slot]
 	END \name
 .endm
 

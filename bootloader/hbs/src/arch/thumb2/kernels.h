@@ -13,6 +13,9 @@
 
 #if HBS_FAST_KERNELS
 
+#define HBS_ARCH_SHA512
+#define HBS_ARCH_KECCAK
+
 /* chain.inc has one kernel for each shape of block, and assembles those that the build needs. */
 void hbs_lms_chain_n24(const uint32_t start[8], uint8_t *block, unsigned int steps);
 void hbs_lms_chain_n32(const uint32_t start[8], uint8_t *block, unsigned int steps);
@@ -32,6 +35,22 @@ HBS_INLINE bool hbs_arch_lms_chain(unsigned int suite, const uint32_t start[8], 
 		hbs_lms_chain_n24(start, block, steps);
 	} else if ((HBS_LMS_TREES & HBS_SHA2_N32) != 0) {
 		hbs_lms_chain_n32(start, block, steps);
+	}
+	return true;
+}
+
+/* shake_chain.inc */
+void hbs_lms_shake_chain_n24(uint8_t *block, unsigned int steps);
+void hbs_lms_shake_chain_n32(uint8_t *block, unsigned int steps);
+
+#define HBS_ARCH_LMS_SHAKE_CHAIN
+HBS_INLINE bool hbs_arch_lms_shake_chain(unsigned int suite, uint8_t *block, unsigned int steps)
+{
+	if ((HBS_LMS_TREES & HBS_SHAKE256_N24) != 0 &&
+	    hbs_suite_in(HBS_LMS_TREES & ~(unsigned int)HBS_ANY_SHA2, suite, HBS_SHAKE256_N24)) {
+		hbs_lms_shake_chain_n24(block, steps);
+	} else if ((HBS_LMS_TREES & HBS_SHAKE256_N32) != 0) {
+		hbs_lms_shake_chain_n32(block, steps);
 	}
 	return true;
 }

@@ -15,6 +15,12 @@
 #include "sha256.inc"
 #if HBS_FAST_KERNELS
 #include "chain.inc"
+#if HBS_WITH_SHA512
+#include "sha512.inc"
+#endif
+#if HBS_WITH_SHAKE
+#include "keccak.inc"
+#endif
 #if HBS_XMSS_TREES & HBS_SHA2_N32
 #include "xmss.inc"
 #endif

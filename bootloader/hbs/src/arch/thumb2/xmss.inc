@@ -118,7 +118,7 @@
 /* MIDSTATE = the first block of F (`domain` 0) or H (1), with the key from PRF. */
 .macro KEY_BLOCK domain
 	mov r1, #0
-	bl prf
+	bl hbs_xmss_prf
 	ADDRESS r2, after_prefix
 	SPARSE_SCHEDULE 8, 0, \domain
 	ldm r2, V
@@ -142,14 +142,14 @@
 /* Apply mask number `mask` to the eight words at `offset`. */
 .macro MASK offset, mask
 	mov r1, #\mask
-	bl prf
+	bl hbs_xmss_prf
 	WITH_FRAME eor, \offset
 	STORE_V \offset
 .endm
 
 .macro ENTER_XMSS name
 ENTER \name, 4, FRAME
-	bl prepare_prf
+	bl hbs_xmss_prepare_prf
 .endm
 
 /* Write V to OUT, and return. */
@@ -159,18 +159,6 @@ ENTER \name, 4, FRAME
 LEAVE \name
 .endm
 
-.macro SUBROUTINE name
-	SECTION hbs_xmss_\name
-	LOCAL_FUNCTION \name
-	str lr, [sp, #RETURN]
-	.cfi_offset lr, RETURN
-.endm
-
-.macro END_SUBROUTINE name
-	ldr pc, [sp, #RETURN]
-	END \name
-.endm
-
 /* V after F's prefix. H's ends in a 1, which only adds 1 to a and e. */
 	SECTION hbs_xmss_after_prefix
 	.balign 16
@@ -178,7 +166,7 @@ after_prefix:
 	AFTER_EIGHT_ZERO_WORDS HBS_SHA256_IV
 
 /* Fill PRF_ROUNDS and PRF_WORDS from the six words at r1. */
-SUBROUTINE prepare_prf
+SUBROUTINE hbs_xmss_prepare_prf, RETURN
 	ldm r1, {V0-V5}
 	mov V6, #0
 	mov V7, #0
@@ -189,10 +177,10 @@ SUBROUTINE prepare_prf
 	ldm r0, V
 	FIRST_ROUNDS
 	STORE_V PRF_ROUNDS
-END_SUBROUTINE prepare_prf
+END_SUBROUTINE hbs_xmss_prepare_prf, RETURN
 
 /* V = PRF of the address that ends with POSITION and r1, which is 0, 1 or 2. */
-SUBROUTINE prf
+SUBROUTINE hbs_xmss_prf, RETURN
 	LOAD_V PRF_WORDS
 	ldr r4, [sp, #POSITION]
 	str r1, [sp, #W(7)]
@@ -209,15 +197,15 @@ SUBROUTINE prf
 	ROUNDS 6
 	ldr.w r4, [sp, #SEEDED]
 	ADD_STATE
-END_SUBROUTINE prf
+END_SUBROUTINE hbs_xmss_prf, RETURN
 
 /* V = MIDSTATE after the sixteen words in W. */
-SUBROUTINE any_block
+SUBROUTINE hbs_xmss_any_block, RETURN
 	LOAD_V W(8)
 	ldr.w V0, [sp, #W(0)]
 	SCHEDULE 16
 	FINISH_BLOCK
-END_SUBROUTINE any_block
+END_SUBROUTINE hbs_xmss_any_block, RETURN
 
 ENTER_XMSS hbs_xmss_chain_n32
 	ldr r0, [sp, #OUT]
@@ -254,8 +242,8 @@ ENTER_XMSS hbs_xmss_parent_n32
 	STORE_V W(0)
 	LOAD_V RIGHT
 	STORE_V W(8)
-	bl any_block
+	bl hbs_xmss_any_block
 	STORE_V MIDSTATE
 	PAD 0, H_LENGTH
-	bl any_block
+	bl hbs_xmss_any_block
 LEAVE_XMSS hbs_xmss_parent_n32

@@ -1,0 +1,1 @@
+"""Generators of assembly for the verifier."""
