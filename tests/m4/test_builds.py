@@ -17,7 +17,7 @@ SHAKE_HSS, WITH_SHA512 = "hss-shake256-192-h5-w1+h5-w2", "slh-dsa-sha2-192f"
 GCC = ("arm-none-eabi-gcc", "-Werror")
 CLANG = ("clang", "-fuse-ld=lld", "-Werror", "-Wconversion")
 
-# The compiler, the emulated core, whether libgcc suits, and whether Thumb-2's kernels should be chosen.
+# The compiler, the emulated core, whether libgcc suits, and whether it has Thumb-2 kernels.
 TARGETS = {
     "cortex-m0": ((*GCC, "-mcpu=cortex-m0", "-mthumb"), cores.CORTEX_M0, True, False),
     "cortex-m3": ((*GCC, "-mcpu=cortex-m3", "-mthumb"), cores.CORTEX_M3, True, True),

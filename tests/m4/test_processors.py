@@ -101,7 +101,7 @@ def sha256_vectors():
             return [param]
         other_hash = "SHAKE" in record["params"] or record["params"].endswith("_512")
         if not other_hash and not case_of(record).internal:
-            chosen.setdefault((record["scheme"], record["params"], record["valid"]), param)
+            chosen.setdefault((record["scheme"], record["params"], case_of(record).valid), param)
     return list(chosen.values())
 
 

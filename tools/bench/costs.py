@@ -89,17 +89,22 @@ def _typical_message(type_name: str) -> bytes:
     return min(messages, key=lambda data: abs(steps[data] - key_type.mean_steps))
 
 
+def bench_arguments(type_name: str, message: bytes, bits: int) -> tuple[list[bytes | int], int]:
+    """The arguments of `bench_verify` for a new signature, and that signature's chain steps."""
+    key, signature = sign(type_name, message, bits=bits)
+    inputs = (key.raw, message + (signature.counter or b""), signature.data)
+    return [item for data in inputs for item in (data, len(data))], signature.steps or 0
+
+
 def meter_verification(
     elf: Path, type_name: str, message: bytes, bits: int, flash: Flash
 ) -> tuple[Measurement, int]:
     """Meter `bench_verify` on a new signature. Returns its chain steps too."""
-    key, signature = sign(type_name, message, bits=bits)
-    inputs = (key.raw, message + (signature.counter or b""), signature.data)
-    arguments = [item for data in inputs for item in (data, len(data))]
+    arguments, steps = bench_arguments(type_name, message, bits)
     measurement = measure(elf, "bench_verify", *arguments, flash=flash)
     if measurement.result != 0:
         raise AssertionError(f"{elf.name} refused a valid signature")
-    return measurement, signature.steps or 0
+    return measurement, steps
 
 
 @cache

@@ -30,7 +30,7 @@ EFFECTS = [(2 * step % 5, (step + 1) % 2) for step in range(10)]
 HALF_ROWS = [(0, 0), (2, 0), (4, 1), (3, 0), (1, 1), (4, 0), (0, 1), (2, 1), (1, 0), (3, 1)]
 
 #: What column 2's effect owes comes back to it through the lanes that rho rotates by 43 and 21,
-#: if this lane's product comes first in chi. That makes 64, so the effect owes nothing in any round.
+#: if this lane's product comes first in chi. That makes 64, so the effect never owes anything.
 LED_BY_PRODUCT = (1, 0)
 
 

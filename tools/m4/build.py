@@ -51,7 +51,7 @@ def build(
     flags: Sequence[str] = (),
     compiler: Sequence[str] = CORTEX_M4,
     sources: Sequence[Path] = (),
-    libraries: Sequence[str] = ("-lgcc",),
+    libraries: Sequence[str] | None = None,
     patches: Sequence[Patch] = (),
 ) -> Path:
     """Link the functions `entries` with the code for `keys`, or for every scheme if there are none.
@@ -70,6 +70,8 @@ def build(
         generated["hbs_user_config.h"] = keytable.render_config(keys)
         generated["keys.c"] = keytable.render_table(keys)
         command += ["-DHBS_USER_CONFIG", "keys.c"]
+    if libraries is None:
+        libraries = [] if compiler[0] == "clang" else ["-lgcc"]
     command += libraries
 
     stamp = hashlib.sha256(repr((command, generated, list(patches))).encode())
@@ -99,14 +101,19 @@ def blank_key(type_name: str) -> PublicKey:
 
 
 def bench_elf(
-    type_name: str, profile: str, flags: Sequence[str] = (), patches: Sequence[Patch] = ()
+    type_name: str,
+    profile: str,
+    flags: Sequence[str] = (),
+    patches: Sequence[Patch] = (),
+    compiler: Sequence[str] = CORTEX_M4,
 ) -> Path:
     """`bench_verify` and nothing else, for keys of one type."""
     key = blank_key(type_name)
     defines = [f"-DBENCH_SCHEME={key.scheme}"]
     if key.parameters:
         defines.append(f"-DBENCH_PARAMETERS={','.join(map(str, key.parameters))}")
-    return build(["bench_verify"], [key], profile, flags=[*defines, *flags], patches=patches)
+    flags = [*defines, *flags]
+    return build(["bench_verify"], [key], profile, flags=flags, patches=patches, compiler=compiler)
 
 
 def main() -> None:

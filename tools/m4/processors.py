@@ -22,10 +22,6 @@ class Processor:
     compiler: tuple[str, ...]
     core: Core | str
 
-    @property
-    def libraries(self) -> list[str]:
-        return [] if self.compiler[0] == "clang" else ["-lgcc"]
-
     def load(
         self, entries: Sequence[str], keys: Sequence[TrustedKey] = (), flags: Sequence[str] = ()
     ) -> Machine | UserMode:
@@ -33,14 +29,7 @@ class Processor:
         sources = []
         if isinstance(self.core, str):
             entries, sources = ["serve_one_call", *entries], [SERVER]
-        elf = build(
-            entries,
-            keys,
-            flags=flags,
-            compiler=self.compiler,
-            sources=sources,
-            libraries=self.libraries,
-        )
+        elf = build(entries, keys, flags=flags, compiler=self.compiler, sources=sources)
         return UserMode(elf, self.core) if isinstance(self.core, str) else Machine(elf, self.core)
 
 

@@ -75,7 +75,7 @@ PRIMITIVES = [
         "shake",
         range(2 * 257),
         ("hbs_shake_update", "hbs_shake_final"),
-        (_paths(hbs_shake_final=100),),
+        (_paths(hbs_shake_final=100, squeeze=100),),
     ),
 ]
 

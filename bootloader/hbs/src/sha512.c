@@ -78,22 +78,35 @@ void hbs_sha512_init(struct hbs_sha512 *hash)
 	hbs_zero(hash->block, sizeof(hash->block));
 }
 
+/*
+ * Append to a block that holds `used` bytes, and return how many were taken. Only beside a kernel
+ * does it pay to take more than one.
+ */
+HBS_INLINE size_t append(uint8_t *block, size_t used, const uint8_t *data, size_t size)
+{
+#ifdef HBS_ARCH_SHA512
+	size_t taken = size < HBS_SHA512_BLOCK_SIZE - used ? size : HBS_SHA512_BLOCK_SIZE - used;
+
+	hbs_copy(block + used, data, taken);
+	return taken;
+#else
+	(void)size;
+	block[used] = data[0];
+	return 1;
+#endif
+}
+
 void hbs_sha512_update(struct hbs_sha512 *hash, const uint8_t *data, size_t size)
 {
-	while (size > 0) {
+	for (size_t i = 0; i < size;) {
 		size_t used = hash->size % HBS_SHA512_BLOCK_SIZE;
-		size_t taken = HBS_SHA512_BLOCK_SIZE - used;
+		size_t taken = append(hash->block, used, data + i, size - i);
 
-		if (size < taken) {
-			hash->size += size;
-			hbs_copy(hash->block + used, data, size);
-			return;
-		}
-		hbs_copy(hash->block + used, data, taken);
-		hbs_sha512_compress(hash->state, hash->block);
+		i += taken;
 		hash->size += taken;
-		data += taken;
-		size -= taken;
+		if (hash->size % HBS_SHA512_BLOCK_SIZE == 0) {
+			hbs_sha512_compress(hash->state, hash->block);
+		}
 	}
 }
 

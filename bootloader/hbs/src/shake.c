@@ -57,7 +57,7 @@ HBS_INLINE void chi(uint64_t row[5], uint64_t a, uint64_t b, uint64_t c, uint64_
 	row[4] = e ^ (~a & b);
 }
 
-#define PARITY(x) (in[x] ^ in[(x) + 5] ^ in[(x) + 10] ^ in[(x) + 15] ^ in[(x) + 20])
+#define PARITY(x)         (in[x] ^ in[(x) + 5] ^ in[(x) + 10] ^ in[(x) + 15] ^ in[(x) + 20])
 
 /* A lane after theta (3.2.1) and its rotation in rho (3.2.2). */
 #define LANE(i, rotation) rol(in[i] ^ theta[(i) % 5], rotation)
