@@ -16,6 +16,12 @@ def restore_factory_list(app, store, factory):
             break
 
 
+def start_in_place_of_the_application(unit, release):
+    """As long as the application is there, the list that it carries would be stored again."""
+    unit.write(unit.build.slot(0).offset, release.image())
+    return unit.restart()
+
+
 def test_flash_lock_keeps_a_key_revoked(unit, hostile, device, emulator, build, rotated, leaked):
     def protected():
         flash = emulator.read_flash()
@@ -34,6 +40,7 @@ def test_flash_lock_keeps_a_key_revoked(unit, hostile, device, emulator, build, 
             assert not emulator.halves_are_swapped(), name
     unit.flash = emulator.read_flash()
     assert unit.assert_refuses(leaked, "untrusted key") == 2
+    assert start_in_place_of_the_application(unit, leaked) == (None, 2)
 
 
 def test_flash_lock_is_all_that_keeps_a_key_revoked(
@@ -44,8 +51,7 @@ def test_flash_lock_is_all_that_keeps_a_key_revoked(
     emulator.monitor("start")
     restore_factory_list(hostile, build.partition("trust"), factory)
     unit.flash = emulator.read_flash()
-    unit.offer(leaked, permanent=True)
-    assert unit.restart() == ("9.0.0", 1)
+    assert start_in_place_of_the_application(unit, leaked) == ("9.0.0", 1)
 
 
 def test_flash_lock_is_mended_after_a_power_cut(unit, hostile, emulator, build, rotated, tmp_path):
