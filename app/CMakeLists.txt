@@ -4,4 +4,4 @@ cmake_minimum_required(VERSION 3.20.0)
 find_package(Zephyr REQUIRED HINTS $ENV{ZEPHYR_BASE})
 project(hbs_app)
 
-target_sources(app PRIVATE src/main.c src/refusal.c src/trust.c)
+target_sources(app PRIVATE src/main.c src/bootloader.c src/refusal.c src/trust.c)

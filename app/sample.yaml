@@ -33,3 +33,18 @@ tests:
     harness_config:
       pytest_root:
         - ../tests/twister/scenarios/test_trust_list_smp.py
+  hbs.app.first_stage:
+    sysbuild: true
+    tags: hbs
+    timeout: 3600
+    platform_allow: [frdm_k64f, stm32f4_disco, nucleo_f429zi]
+    integration_platforms: [frdm_k64f, stm32f4_disco]
+    extra_args:
+      - SB_CONFIG_BOOT_HBS_FIRST_STAGE=y
+      # The emulator is slow to wait for a watchdog.
+      - SB_CONFIG_BOOT_HBS_TRIAL_SECONDS=1
+      - mcuboot_CONFIG_TICKLESS_KERNEL=n
+    harness: pytest
+    harness_config:
+      pytest_root:
+        - ../tests/twister/scenarios/test_first_stage.py

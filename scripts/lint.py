@@ -25,6 +25,13 @@ INCLUDES = [
 BACKEND_USERS = ("lms.c", "sha256.c", "slh_dsa.c", "xmss_hash.c")
 CORTEX_M4 = ["--target=thumbv7em-none-eabi", "-munaligned-access", "-ffreestanding"]
 
+# A build takes these from the devicetree. Any values do for a linter.
+STAGE_MACROS = (
+    *("FLASH", "SIZE", "LOCKED_END", "STORE", "STORE_SIZE", "INSTALLED", "ROOM", "BACKUP"),
+    *("UPDATE", "TRAILER", "SECTOR_SIZE", "TRIAL_SECONDS", "K64F_FSEC", "K64F_FOPT"),
+)
+FIRST_STAGE = ["-Ibootloader/first-stage/src", *(f"-DSTAGE_{name}=16" for name in STAGE_MACROS)]
+
 
 def tracked(*patterns: str) -> list[str]:
     command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
@@ -41,8 +48,8 @@ def checks() -> list[list[str]]:
         ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h", "*.cl")],
     ]
     for source in tracked("*.c"):
-        if source.startswith("boards/chips/"):
-            flags = ["-std=c11", *CORTEX_M4, *INCLUDES]
+        if source.startswith(("boards/chips/", "bootloader/first-stage/")):
+            flags = ["-std=c11", *CORTEX_M4, *INCLUDES, *FIRST_STAGE]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
         elif not source.startswith(NEEDS_ZEPHYR):
             flags = ["-std=c11", "-DHBS_TRUST", *INCLUDES]

@@ -10,6 +10,7 @@
 #include <zephyr/kernel.h>
 #include <zephyr/storage/flash_map.h>
 
+#include "bootloader.h"
 #include "refusal.h"
 #include "trust.h"
 
@@ -26,6 +27,7 @@ int main(void)
 
 	report_refusal();
 	report_trust_list();
+	report_bootloader();
 	if (error != 0) {
 		printk("Cannot read the image header: error %d\n", error);
 		return error;

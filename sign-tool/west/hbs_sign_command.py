@@ -17,6 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parent))
 from hbs_west import Refusal
 from hbs_west.builds import Build, Image, is_build
 from hbs_west.derived import derive_recipe
+from hbs_west.first_stage import pending_recipe, signing_beside
 from hbs_west.keys import SIGN_TOOL, read_key
 from hbs_west.merged_hex import refresh_merged_hex
 from hbs_west.recipe import Recipe
@@ -134,6 +135,9 @@ class HbsSign(WestCommand):
                 f"each image has its own files; choose --domain from {', '.join(signings)}"
             )
 
+        if (loader := build.bootloader) and loader.has_first_stage and loader not in images:
+            signings |= self.beside(loader, signings[images[0].name], build.images_in(folder), args)
+
         # Every image is checked before the first is signed.
         if not args.allow_untrusted_key:
             bootloader = bootloader_to_check(build, args)
@@ -151,6 +155,23 @@ class HbsSign(WestCommand):
         finally:
             for path in refresh_merged_hex(build):
                 report(f"Merged {path}")
+
+    def beside(
+        self, loader: Image, application: Signing, asked: list[Image], args: argparse.Namespace
+    ) -> dict[str, Signing]:
+        """The signing of MCUboot for its first stage, if the whole build is to be signed."""
+        in_part = args.domain or args.classical_only or args.sbin or args.shex
+        if in_part or application.is_for_one_image or loader not in asked:
+            return {}
+        if (recipe := pending_recipe(loader)) is None:
+            return {}
+        if signing := signing_beside(recipe, application, args):
+            return {loader.name: signing}
+        self.wrn(
+            f"{loader.name} is not signed, since no key at hand may sign bootloaders; "
+            f"run `west hbs-sign --domain {loader.name} -k KEY`"
+        )
+        return {}
 
     def build_folder(self, args: argparse.Namespace) -> Path:
         usual = [Path(name) for name in ("build", ".", self.config.get("build.dir-fmt")) if name]
@@ -201,6 +222,9 @@ def images_to_sign(build: Build, folder: Path, domain: str | None) -> list[Image
         for image in build.images_in(folder)
         if domain in (None, image.name) and image.has("CONFIG_BOOTLOADER_MCUBOOT")
     ]
+    if not images:
+        asked = (image for image in build.images_in(folder) if domain in (None, image.name))
+        images = [image for image in asked if image.has_first_stage]
     if not images:
         image = f"image named {domain}" if domain else "image"
         raise Refusal(f"{folder} has no {image} with CONFIG_BOOTLOADER_MCUBOOT=y")

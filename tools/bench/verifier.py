@@ -10,6 +10,7 @@ from hbs_sign.schemes import DEFAULT_TYPE, parse_type
 from hbs_sign.schemes.verifier import Result
 from tools.bench import costs, kernels
 from tools.bench.costs import cost_line
+from tools.bench.first_stage import first_stage
 from tools.bench.trust import trust_list
 from tools.m4.build import BENCHMARKED_TYPES, FROM_RAM, OUTPUT, PROFILES, build
 from tools.m4.meter import K64F, STM32F4, measure
@@ -167,6 +168,7 @@ def main() -> int:
         image_hash,
         image_check,
         trust_list,
+        first_stage,
         placement,
         paper_table,
     ):

@@ -1,6 +1,9 @@
 # The glitch campaign. See docs/reference/evidence.md.
 
-.PHONY: glitch
+.PHONY: glitch glitch-first-stage
 
-glitch: | setup
+glitch: $(if $(GLITCH_ARGS),,glitch-first-stage) | setup
 	@"$(PYTHON)" -m tools.glitch.campaign $(GLITCH_ARGS)
+
+glitch-first-stage: | setup
+	@"$(PYTHON)" -m tools.glitch.first_stage

@@ -190,15 +190,20 @@ class Rig:
             outcome = self._run(self._counted, moment, skip, self._limit)
         return outcome
 
-    def _run(self, machine: Machine, moment: Moment, skip: bool, count: int) -> Outcome:
+    def _enter(self, machine: Machine, moment: Moment, skip: bool) -> int:
+        """Put the machine into that moment, and return the address to go on from."""
         cpu = machine.cpu
         self._restore(machine, moment.memory)
         for register, value in zip(REGISTERS, moment.registers, strict=True):
             cpu.reg_write(register, value)
         state = _advance(moment.it_state) if skip else moment.it_state
         cpu.reg_write(arm.UC_ARM_REG_EPSR, 1 << 24 | (state & 3) << 25 | state >> 2 << 10)
+        return moment.address + moment.size * skip
+
+    def _run(self, machine: Machine, moment: Moment, skip: bool, count: int) -> Outcome:
+        cpu = machine.cpu
         try:
-            cpu.emu_start(moment.address + moment.size * skip | 1, EXIT, count=count)
+            cpu.emu_start(self._enter(machine, moment, skip) | 1, EXIT, count=count)
         except unicorn.UcError:
             return Outcome.CRASHED
         if cpu.reg_read(arm.UC_ARM_REG_PC) != EXIT:

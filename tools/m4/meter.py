@@ -51,7 +51,7 @@ class Measurement:
 def measure(elf: Path, function: str, *arguments: Argument, flash: Flash = STM32F4) -> Measurement:
     """Call `function` on a fresh machine. Its arguments lie in RAM."""
     machine = Machine(elf)
-    meter = _Meter(machine, flash, machine.symbols[function])
+    meter = Meter(machine, flash, machine.symbols[function])
     result = machine.call(function, *arguments)
     return Measurement(
         result=result,
@@ -92,7 +92,9 @@ class _Cache:
         return missed
 
 
-class _Meter:
+class Meter:
+    """Counts what `machine` runs from `entry` on. `now` includes the cycles `waited` for flash."""
+
     def __init__(self, machine: Machine, flash: Flash, entry: int) -> None:
         self.now = self.waited = self.sha256_blocks = 0
         self.runs: Counter[_Block] = Counter()

@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: Apache-2.0
  */
 #include <hbs/config.h>
-#include <hbs/trust.h>
+#include <hbs/stage.h>
 
 const char *hbs_result_text(hbs_result result)
 {
@@ -50,6 +50,8 @@ const char *hbs_result_text(hbs_result result)
 		return "no usable owner key";
 	case HBS_ERROR_TRIAL:
 		return "not confirmed";
+	case HBS_ERROR_VERSION:
+		return "old bootloader";
 #endif
 	default:
 		return "unknown error";

@@ -18,6 +18,7 @@
 #include "../trust/trust.h"
 #include "../updates/recorder.h"
 #include "bootutil_priv.h"
+#include "first_stage.h"
 #include "lock.h"
 
 BOOT_LOG_MODULE_DECLARE(mcuboot);
@@ -160,5 +161,6 @@ void hbs_mcuboot_require_permit(const struct boot_rsp *response)
 	/* Tested again, so that one skipped branch does not return. */
 	while (result != HBS_OK) {
 	}
+	hbs_first_stage_keep();
 	hbs_mcuboot_lock();
 }

@@ -13,6 +13,8 @@ function(hbs_trust_list)
   hbs_sign_tool(summary trust config "${list}" --out-dir ${folder})
   string(JSON tlv_size GET "${summary}" tlv_size)
   set_property(GLOBAL PROPERTY HBS_TLV_SIZE ${tlv_size})
+  string(JSON product GET "${summary}" product)
+  set_property(GLOBAL PROPERTY HBS_TRUST_PRODUCT "${product}")
 
   set(sources "${list}")
   string(JSON count LENGTH "${summary}" files)

@@ -11,6 +11,7 @@
 #include <zephyr/dfu/mcuboot.h>
 #include <zephyr/kernel.h>
 
+#include <hbs/stage.h>
 #include <hbs/trust.h>
 
 #include "area.h"
@@ -46,15 +47,9 @@ static const struct hbs_flash copy = {
 	.bank_size = HBS_STORE_RECORD_SIZE,
 };
 
-static hbs_result rehearse_next_boot(void)
+static hbs_result open_copy(void)
 {
 	const struct hbs_source store = hbs_area_source(PARTITION_ID(trust_partition));
-	/* An upload takes the place of the image that a trial would go back to. */
-	const struct hbs_installed running = {
-		.role = HBS_ROLE_IMAGE(0),
-		.confirmed = HBS_CONFIRMED,
-		.image = hbs_area_source(boot_fetch_active_slot()),
-	};
 
 	for (size_t bank = 0; bank < 2; bank++) {
 		if (store.size == 0 ||
@@ -63,21 +58,33 @@ static hbs_result rehearse_next_boot(void)
 			return HBS_ERROR_READ;
 		}
 	}
-
-	hbs_result result = hbs_store_open(&trust.store, &copy);
-
-	if (result == HBS_OK) {
-		/* If this stores nothing, neither will the bootloader. */
-		(void)hbs_trust_settle(&trust, &running, 1);
-	}
-	return result;
+	return hbs_store_open(&trust.store, &copy);
 }
 
-static uint32_t role_of(uint8_t area_id, const struct image_header *header)
+static void rehearse_next_boot(void)
 {
-	if (HBS_HAS_PARTITION(first_stage_partition) && (header->ih_flags & IMAGE_F_NON_BOOTABLE)) {
-		return HBS_ROLE_BOOTLOADER;
-	}
+	/* An upload takes the place of the image that a trial would go back to. */
+	const struct hbs_installed running[] = {
+		{
+			.role = HBS_ROLE_IMAGE(0),
+			.confirmed = HBS_CONFIRMED,
+			.image = hbs_area_source(boot_fetch_active_slot()),
+		},
+#if HBS_HAS_PARTITION(first_stage_partition)
+		{
+			.role = HBS_ROLE_BOOTLOADER,
+			.confirmed = HBS_CONFIRMED,
+			.image = hbs_area_source(PARTITION_ID(boot_partition)),
+		},
+#endif
+	};
+
+	/* If this stores nothing, neither will the bootloader. */
+	(void)hbs_trust_settle(&trust, running, ARRAY_SIZE(running));
+}
+
+static uint32_t role_of(uint8_t area_id)
+{
 #if HBS_HAS_PARTITION(slot3_partition)
 	if (area_id == PARTITION_ID(slot3_partition)) {
 		return HBS_ROLE_IMAGE(1);
@@ -102,6 +109,16 @@ static hbs_result judge(uint32_t role, const struct image_header *header, const 
 		.tlvs = *image,
 	};
 
+#if HBS_HAS_PARTITION(first_stage_partition)
+	/* The first stage takes it before MCUboot can store any list. */
+	if (hbs_is_bootloader((const uint8_t *)header)) {
+		struct hbs_source room = *image;
+
+		room.size = MIN(room.size, DT_REG_SIZE(DT_NODELABEL(boot_partition)));
+		return hbs_stage_check_update(&trust, &room);
+	}
+#endif
+	rehearse_next_boot();
 	if (digest != NULL) {
 		return hbs_trust_boot_check(&trust, role, &candidate, NULL);
 	}
@@ -113,10 +130,10 @@ hbs_result hbs_trust_check_upload(uint8_t area_id, const struct image_header *he
 {
 	(void)k_mutex_lock(&in_use, K_FOREVER);
 
-	hbs_result result = rehearse_next_boot();
+	hbs_result result = open_copy();
 
 	if (result == HBS_OK) {
-		result = judge(role_of(area_id, header), header, digest, image);
+		result = judge(role_of(area_id), header, digest, image);
 	}
 	(void)k_mutex_unlock(&in_use);
 	return result;

@@ -46,7 +46,12 @@ class Image:
     def recipe_file(self) -> Path | None:
         """Where the signing commands are, if this module signs the image."""
         signs = self.has("CONFIG_HBS_SIGN") and self.has("CONFIG_BOOTLOADER_MCUBOOT")
-        return self.output / "hbs-sign.recipe" if signs else None
+        return self.output / "hbs-sign.recipe" if signs or self.has_first_stage else None
+
+    @property
+    def has_first_stage(self) -> bool:
+        """Whether this is an MCUboot that is itself a signed image."""
+        return self.has("CONFIG_BOOT_HBS_FIRST_STAGE")
 
     def flashed_files(self) -> dict[str, Path]:
         """The files that a runner chooses from, by kind: hex and bin."""

@@ -21,12 +21,17 @@ def refresh_merged_hex(build: Build) -> list[Path]:
             inputs.setdefault(build.folder / f"merged_{board}.hex", []).append(file)
 
     for output, files in inputs.items():
-        output.unlink(missing_ok=True)
-        if all(file.is_file() for file in files):
-            merged = IntelHex()
-            for file in files:
-                part = IntelHex(str(file))
-                part.start_addr = None
-                merged.merge(part, overlap="replace")
-            merged.write_hex_file(str(output))
+        merge(files, output)
     return [output for output in inputs if output.is_file()]
+
+
+def merge(files: list[Path], output: Path) -> None:
+    """Join HEX files if they are all there, and else leave no output."""
+    output.unlink(missing_ok=True)
+    if all(file.is_file() for file in files):
+        merged = IntelHex()
+        for file in files:
+            part = IntelHex(str(file))
+            part.start_addr = None
+            merged.merge(part, overlap="replace")
+        merged.write_hex_file(str(output))

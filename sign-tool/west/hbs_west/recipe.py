@@ -3,7 +3,7 @@
 A recipe is a text file with one word to a line: the key, the bits of tuning, then the commands that
 Zephyr would have run. Each starts with COMMAND and has <imgtool> for imgtool's path. <dir> stands
 for the recipe's folder, and a line that starts with <extra> holds CONFIG_MCUBOOT_EXTRA_IMGTOOL_ARGS
-as CMake has it.
+as CMake has it. A command that starts with <merge> joins HEX files into the last one that it names.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from pathlib import Path
 from . import BAD_INPUT, Refusal
 
 IMGTOOL = "<imgtool>"
+MERGE = "<merge>"
 #: How many words after each of these options a file is named.
 FILE_OPTIONS = {"-k": 1, "--key": 1, "-E": 1, "--encrypt": 1, "--trust": 1, "--custom-tlv-file": 2}
 
@@ -79,7 +80,11 @@ class Recipe:
 
     @property
     def outputs(self) -> list[Path]:
-        return [Path(command[-1]) for command in self.signings]
+        return [Path(command[-1]) for command in [*self.signings, *self.merges]]
+
+    @property
+    def merges(self) -> list[list[str]]:
+        return [command for command in self.commands if command[0] == MERGE]
 
     def for_stock_bootloader(self) -> Recipe:
         """Makes zephyr.classical.signed.bin and its like, with the same image hashes."""
@@ -127,6 +132,8 @@ class Recipe:
         sources = [Path(self.key)]
         for command in self.signings:
             sources += [Path(command[index]) for index in (-2, *_file_indexes(command))]
+        for _, *parts, _ in self.merges:
+            sources += map(Path, parts)
         words = repr((self.tune, self.commands)).replace(str(self.folder), "").encode()
         contents = [path.read_bytes() for path in sources if path.is_file()]
         contents += [self.key.encode()] if self.key.startswith("https://") else []

@@ -11,7 +11,8 @@ from typing import NoReturn
 from . import BAD_INPUT, Refusal
 from .keys import SIGN_TOOL, Key, read_key
 from .lists import Claim
-from .recipe import IMGTOOL, Recipe
+from .merged_hex import merge
+from .recipe import IMGTOOL, MERGE, Recipe
 from .trust import Bootloader
 
 #: The folder, beside the signed files, that keeps an external signer's answers.
@@ -115,6 +116,8 @@ class Signing:
                 fixed = [f"--fix-sig={path}" for path in self._signatures(command)]
                 sign = self._sign_tool(command, fixed, command[-1])
                 subprocess.run(sign, check=True, stdout=output)
+            elif command[0] == MERGE:
+                merge([Path(name) for name in command[1:-1]], Path(command[-1]))
             else:
                 subprocess.run(command, check=True, stdout=output, cwd=self.recipe.folder)
         self.recipe.mark_signed()

@@ -82,7 +82,9 @@ class Bootloader:
             elif key.public not in trusted:
                 reason = "" if trusted else f", or any other {kind} key"
                 self._refuse(f"does not trust {key.name}{reason}")
-        if self.needs_classical and not any(key.is_classical for key in keys):
+        # A first stage checks only the hash-based signature.
+        needs_classical = self.needs_classical and claim.right != "bootloader"
+        if needs_classical and not any(key.is_classical for key in keys):
             self._refuse("needs a classical signature too, and no -k names such a key")
         return warnings
 

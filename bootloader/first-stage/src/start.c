@@ -1,0 +1,71 @@
+/*
+ * From the reset of a Cortex-M to stage_main(). No interrupt is ever enabled.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+#include "bytes.h"
+#include "platform.h"
+
+/* link.ld defines these. */
+extern uint32_t stage_stack[], stage_stack_end[];
+extern uint32_t stage_data[], stage_data_end[], stage_bss_end[];
+extern const uint32_t stage_data_in_flash[];
+
+void stage_reset(void);
+
+static void stop(void)
+{
+	for (;;) {
+		__asm__ volatile("wfi");
+	}
+}
+
+/* The other faults are off after a reset, and escalate to the hard fault. */
+__attribute__((section(".vectors"), used)) static const struct {
+	uint32_t *stack;
+	void (*reset)(void);
+	void (*non_maskable_interrupt)(void);
+	void (*hard_fault)(void);
+} vectors = {stage_stack_end, stage_reset, stop, stop};
+
+void stage_reset(void)
+{
+	const uint32_t *from = stage_data_in_flash;
+	volatile uint32_t *to;
+	uint32_t *stack_pointer;
+
+	stage_prepare_chip();
+
+	/* RAM outlives a reset, so the application could have left a verdict for a glitch to find.
+	 */
+	__asm__ volatile("mov %0, sp" : "=r"(stack_pointer));
+	for (to = stage_stack; to < stack_pointer; to++) {
+		*to = 0;
+	}
+	for (to = stage_data; to < stage_data_end; to++) {
+		*to = *from++;
+	}
+	for (; to < stage_bss_end; to++) {
+		*to = 0;
+	}
+	__asm__ volatile("dsb; isb" ::: "memory");
+
+	stage_main();
+	stop();
+}
+
+/* A compiler may call these two even in freestanding code. */
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+	hbs_copy(to, from, size);
+	return to;
+}
+
+void *memset(void *bytes, int value, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		((volatile uint8_t *)bytes)[i] = (uint8_t)value;
+	}
+	return bytes;
+}
