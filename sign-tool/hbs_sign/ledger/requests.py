@@ -42,7 +42,9 @@ class RequestBook:
     def __init__(self, store: Store) -> None:
         self._store = store
         with store.transaction(Access.CREATE) as table:
-            _make_table(table)
+            # PostgreSQL would want the right to create even a table that exists.
+            if not (store.remote and table.execute("SELECT to_regclass('hbs_requests')", [])[0][0]):
+                _make_table(table)
 
     def add(self, note: Note, seconds: float, at_most: int | None = None) -> bool:
         """Keep a note for `seconds`, unless its person has `at_most` others of that event."""
