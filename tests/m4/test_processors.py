@@ -13,8 +13,10 @@ from hbs_sign.schemes.verifier import Result
 from tests.support import vectors
 from tests.support.verify_cases import FILES, case_of
 from tools.bench.kernels import COUNT_LIMITS, SHA256, count_block
+from tools.m4.build import build
+from tools.m4.machine import Machine
 from tools.m4.processors import PROCESSORS
-from tools.rigs.library import LIBRARY
+from tools.rigs.library import LIBRARY, Patch
 from tools.rigs.signing import sign
 
 PRESERVED = {
@@ -91,6 +93,16 @@ def test_a_signature_verifies(processor):
     key, signature = sign("lms-sha256-h5-w2", b"genuine")
     assert verify(emulator(processor), key, b"genuine", signature.data) == Result.OK
     assert verify(emulator(processor), key, b"changed", signature.data) == Result.SIGNATURE
+
+
+@pytest.mark.parametrize("processor", PRESERVED)
+def test_a_build_that_leaves_out_the_assembly_gets_the_portable_code(processor):
+    patch = Patch("backend.S", '#include "backend.h"', "")
+    target = PROCESSORS[processor]
+    machine = Machine(build([SHA256], compiler=target.compiler, patches=[patch]), target.core)
+    assert "hbs_sha256_k" not in machine.symbols
+    inputs = (bytes(range(32)), bytes(range(64)))
+    assert compress(machine, *inputs) == compress(emulator(processor), *inputs)
 
 
 def sha256_vectors():

@@ -53,7 +53,8 @@
  * HBS_ARCH_SHA512  hbs_sha512_compress(), below
  * HBS_ARCH_KECCAK  hbs_keccak_permute() and the two after it, on a little-endian processor
  *
- * Bytes may lie at any alignment.
+ * HBS_ARCH_SHA256_OPTIONAL leaves the portable function as a weak symbol, for processors whose
+ * builds need not include backend.S. Bytes may lie at any alignment.
  */
 #ifdef HBS_ARCH_SHA512
 void hbs_sha512_compress(uint64_t state[8], const uint8_t block[128]);

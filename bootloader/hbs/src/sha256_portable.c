@@ -67,6 +67,10 @@ static void hbs_sha256_compress(uint32_t state[8], const uint8_t block[HBS_SHA25
 	state[7] += h;
 }
 
+#ifdef HBS_ARCH_SHA256_OPTIONAL
+#pragma weak hbs_sha256_blocks
+#endif
+
 void hbs_sha256_blocks(uint32_t state[8], const uint8_t *blocks, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {

@@ -6,6 +6,6 @@
 #ifndef HBS_RV32_KERNELS_H
 #define HBS_RV32_KERNELS_H
 
-#define HBS_ARCH_SHA256
+#define HBS_ARCH_SHA256_OPTIONAL
 
 #endif /* HBS_RV32_KERNELS_H */
