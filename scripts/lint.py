@@ -22,7 +22,7 @@ INCLUDES = [
 ]
 
 # These files reach the code that the verifier has only on a Cortex-M, or only with a hash engine.
-BACKEND_USERS = ("lms.c", "sha256.c", "slh_dsa.c", "xmss_hash.c")
+BACKEND_USERS = ("lms.c", "sha256.c", "sha512.c", "shake.c", "slh_dsa.c", "xmss_hash.c")
 CORTEX_M4 = ["--target=thumbv7em-none-eabi", "-munaligned-access", "-ffreestanding"]
 
 # A build takes these from the devicetree. Any values do for a linter.
@@ -50,6 +50,9 @@ def checks() -> list[list[str]]:
     for source in tracked("*.c"):
         if source.startswith(("boards/chips/", "bootloader/first-stage/")):
             flags = ["-std=c11", *CORTEX_M4, *INCLUDES, *FIRST_STAGE]
+            commands.append(["clang-tidy", "--quiet", source, "--", *flags])
+        elif source == "tools/m4/firmware/user_mode.c":
+            flags = ["-std=c11", "--target=riscv32", "-ffreestanding"]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
         elif not source.startswith(NEEDS_ZEPHYR):
             flags = ["-std=c11", "-DHBS_TRUST", *INCLUDES]
