@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .ledger.status import KeyStatus
     from .ledger.transfer import Transfer
     from .operations.audit import AuditFailedError, AuditReport, KeySummary, audit_releases
+    from .operations.ceremony import Ceremony, CeremonyKey, CeremonyReport, Reserve, hold_ceremony
+    from .operations.custody import Mirrored, Relocked, change_passphrase, mirror_log
     from .operations.image_job import ImageReport
     from .operations.inspecting import (
         Extracted,
@@ -163,6 +165,14 @@ _MODULES = {
     "operations.policy": ("PolicyReport", "key_policy", "set_policy"),
     "ledger.policy": ("Policy",),
     "keys.release": ("Release",),
+    "operations.custody": ("Mirrored", "Relocked", "change_passphrase", "mirror_log"),
+    "operations.ceremony": (
+        "Ceremony",
+        "CeremonyKey",
+        "CeremonyReport",
+        "Reserve",
+        "hold_ceremony",
+    ),
     "schemes": ("Tuning",),
     "signers.signer": ("Signer",),
 }
@@ -172,6 +182,9 @@ __all__ = [
     "Approval",
     "AuditFailedError",
     "AuditReport",
+    "Ceremony",
+    "CeremonyKey",
+    "CeremonyReport",
     "Extracted",
     "Finding",
     "ImageFacts",
@@ -189,6 +202,7 @@ __all__ = [
     "LogLine",
     "LogSummary",
     "LoggedSignature",
+    "Mirrored",
     "NewKey",
     "Plan",
     "PlannedType",
@@ -196,6 +210,8 @@ __all__ = [
     "Policy",
     "PolicyReport",
     "Release",
+    "Relocked",
+    "Reserve",
     "Revocation",
     "SignResult",
     "SignToolError",
@@ -213,6 +229,7 @@ __all__ = [
     "attach_signature",
     "audit_releases",
     "cancel_import",
+    "change_passphrase",
     "delegate_channel",
     "dump_image",
     "export_key_hash",
@@ -221,6 +238,7 @@ __all__ = [
     "extract_signature",
     "find_leaves",
     "generate_key",
+    "hold_ceremony",
     "image_digest",
     "import_key",
     "inspect_image",
@@ -229,6 +247,7 @@ __all__ = [
     "key_status",
     "list_approvals",
     "merge_export",
+    "mirror_log",
     "move_key",
     "open_signer",
     "plan_key",

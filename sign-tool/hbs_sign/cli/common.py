@@ -15,8 +15,9 @@ import click
 from ..support.address import key_place
 from ..support.files import STANDARD_OUTPUT
 from ..support.inputs import STANDARD_INPUT
-from .passphrase import PASSPHRASE_VARIABLE, new_passphrase, passphrase_source, passphrases
+from .passphrase import new_passphrase, passphrase_source, passphrases
 from .progress import progress_bar
+from .protection import passphrase_option, share_option
 
 __all__ = [
     "FILE",
@@ -40,6 +41,7 @@ __all__ = [
     "print_json",
     "progress_bar",
     "scheme_option",
+    "share_option",
     "state_option",
     "typed",
     "warn",
@@ -112,13 +114,6 @@ state_option = click.option(
 )
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result, or the error, as JSON."
-)
-passphrase_option = click.option(
-    "--passphrase-file",
-    type=FILE,
-    envvar="HBS_PASSPHRASE_FILE",
-    show_envvar=True,
-    help=f"Read the key's passphrase from this file, not from {PASSPHRASE_VARIABLE} or a prompt.",
 )
 
 # With --json, standard output holds one document: the result, or failing that the error.

@@ -24,6 +24,7 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 # Each command's module is imported on demand, because start-up is most of an untuned signing.
 _COMMANDS = {
     "approve": ("serving", "approve"),
+    "ceremony": ("custody", "ceremony"),
     "completion": ("about", "completion"),
     "create": ("sign", "sign"),
     "dumpinfo": ("examine", "dumpinfo"),
@@ -35,6 +36,8 @@ _COMMANDS = {
     "keygen": ("keygen", "keygen"),
     "keyinfo": ("keys", "keyinfo"),
     "keytable": ("keytable", "keytable"),
+    "mirror": ("custody", "mirror"),
+    "passwd": ("custody", "passwd"),
     "plan": ("plan", "plan"),
     "policy": ("policy", "policy"),
     "serve": ("serving", "serve"),

@@ -16,6 +16,7 @@ from ..schemes import DEFAULT_TYPE, parse_type, standard_types
 from ..support.address import KeyAddress, KeyPlace
 from . import common
 from .passphrase import PASSPHRASE_VARIABLE
+from .protection import shares_option
 
 
 def _complete_type(context: click.Context, option: click.Parameter, start: str) -> list[str]:
@@ -46,6 +47,7 @@ def _complete_type(context: click.Context, option: click.Parameter, start: str) 
 )
 @click.option("-p", "--password", is_flag=True, help="Protect the key with a passphrase.")
 @common.passphrase_option
+@shares_option("KEY")
 @click.option("--release", is_flag=True, help="Make a key that only `sign --release` may spend.")
 @click.option(
     "--development",
@@ -70,6 +72,7 @@ def keygen(
     type_name: str,
     password: bool,
     passphrase_file: Path | None,
+    shares: tuple[int, int] | None,
     release: bool,
     development: bool,
     compact: bool,
@@ -87,7 +90,9 @@ def keygen(
     classical = type_name in CLASSICAL_TYPES
     passphrase: Callable[[], bytes] | None = None
     # A build makes its development key in whatever environment it happens to have.
-    if password or (passphrase_file and (common.typed("passphrase_file") or not development)):
+    if password or (
+        passphrase_file and (common.typed("passphrase_file") or not (development or shares))
+    ):
         passphrase = partial(common.new_passphrase, passphrase_file, piped=classical)
     in_token = isinstance(key, KeyAddress)
     if in_token:
@@ -97,6 +102,7 @@ def keygen(
             key,
             type_name,
             passphrase=passphrase,
+            shares=shares,
             release=release,
             development=development,
             compact=compact,
@@ -112,7 +118,7 @@ def keygen(
     if as_json:
         common.print_json(vars(made))
     elif not classical:
-        protection = "with a" if made.protected else "no"
+        protection = "shares for a" if shares else "with a" if made.protected else "no"
         common.print_fields(
             {
                 "Key": key if in_token else f"{key} ({protection} passphrase)",

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,17 +18,71 @@ from ..support.document import kind_of
 from ..support.inputs import STANDARD_INPUT, read_limited
 
 PASSPHRASE_VARIABLE = "HBS_PASSPHRASE"
+#: Where the running command keeps the files of --share, and those that it has read.
+SHARES, _READ = "hbs_sign.shares", "hbs_sign.read"
 
 
 def passphrase_source(
-    file: Path | None, key: KeyPlace | None = None, *, piped: bool = False
+    file: Path | None,
+    key: KeyPlace | None = None,
+    *,
+    piped: bool = False,
+    opens: KeyPlace | None = None,
 ) -> Callable[[], bytes]:
     """A function that fetches the passphrase when a key turns out to need one.
 
     With `piped`, standard input stands in for a missing terminal, as it does in imgtool.
+    `opens` is the key or the export, which may need shares, if the prompt is not to name it.
     """
     prompt = f"Enter {key or 'key'} {'PIN' if isinstance(key, KeyAddress) else 'passphrase'}: "
-    return functools.cache(lambda: _stored(file) or _ask(prompt, piped))
+
+    @functools.cache
+    def fetch() -> bytes:
+        from ..keys.keyfile import shares_needed
+
+        locked = opens or key
+        if isinstance(locked, Path) and (needed := shares_needed(locked)):
+            return _shares(locked, needed, file)
+        return _stored(file) or _ask(prompt, piped)
+
+    return fetch
+
+
+def given_passphrase(file: Path | None) -> bytes | None:
+    """The passphrase in the file or in the environment. This never asks."""
+    return _stored(file)
+
+
+def other_passphrase(file: Path | None, whose: str, flag: str) -> bytes:
+    """A new passphrase. It never comes from the environment, which holds the key's."""
+    if file:
+        return new_passphrase(file)
+    if not _has_terminal():
+        raise KeyFileError(
+            f"the {whose} passphrase is needed: use {flag}, or type it on a terminal"
+        )
+    prompt = f"Enter the {whose} passphrase"
+    return _encode(click.prompt(prompt, hide_input=True, confirmation_prompt=True, err=True))
+
+
+def was_read(file: Path) -> bool:
+    return file in _notes().get(_READ, ())
+
+
+def _notes() -> dict[str, Any]:
+    context = click.get_current_context(silent=True)
+    return context.meta if context else {}
+
+
+def _shares(locked: Path, needed: int, file: Path | None) -> bytes:
+    """A passphrase file may hold them too, one after the other."""
+    if files := _notes().get(SHARES):
+        return b"\n".join(_stored(each) or b"" for each in files)
+    stored = _stored(file) or b""
+    if b"\n" in stored or not _has_terminal():
+        return stored
+    prompts = (f"Enter share {n} of {needed} for {locked}: " for n in range(1, needed + 1))
+    return b"\n".join(_ask(prompt, False) for prompt in prompts)
 
 
 def passphrases(file: Path | None, keys: Iterable[Path]) -> dict[Path, Callable[[], bytes]]:
@@ -49,6 +104,7 @@ def new_passphrase(file: Path | None, *, piped: bool = False) -> bytes:
 def _stored(file: Path | None) -> bytes | None:
     if file is None:
         return _encode(os.environ.get(PASSPHRASE_VARIABLE, "")) or None
+    _notes().setdefault(_READ, set()).add(file)
     data = read_limited(file, error=KeyFileError)
     encoding = json.detect_encoding(data)
     # Only a byte-order mark may make it UTF-16 or UTF-32: random bytes are a passphrase too.

@@ -29,6 +29,7 @@ from . import common
 )
 @common.state_option
 @common.passphrase_option
+@common.share_option
 @common.json_option
 @click.argument("file", type=common.INPUT, required=False)
 def policy(
@@ -48,7 +49,7 @@ def policy(
     if (file and remove) or (restart and not (file or remove)):
         raise UsageError("give one of FILE and --remove")
     if file or remove:
-        passphrase = common.passphrase_source(passphrase_file)
+        passphrase = common.passphrase_source(passphrase_file, opens=key)
         report = set_policy(key, file, restart=restart, passphrase=passphrase, state=state)
     else:
         report = key_policy(key, state=state)

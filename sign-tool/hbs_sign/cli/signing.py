@@ -46,6 +46,7 @@ def key_signer_options(default_bits: int) -> Callable[[Function], Function]:
         click.option("--release", is_flag=True, help="Allow spending a leaf of a release key."),
         common.state_option,
         common.passphrase_option,
+        common.share_option,
         common.json_option,
     ]
 

@@ -16,16 +16,18 @@ from .common import (
     examples,
     json_option,
     key_option,
-    new_passphrase,
     note,
     passphrase_option,
     passphrase_source,
     print_fields,
     print_json,
     progress_bar,
+    share_option,
     state_option,
     warn,
 )
+from .passphrase import given_passphrase, new_passphrase
+from .protection import shares_option
 
 if TYPE_CHECKING:
     from ..ledger.confirming import Confirm
@@ -53,18 +55,43 @@ _unmarked_option = click.option(
     help="Take an export that cannot be marked as taken, as on a read-only medium. You promise "
     "that it was never imported, and never will be again.",
 )
+_opener_option = click.option(
+    "--export-passphrase-file", type=FILE, help="The export's passphrase, if it has its own."
+)
 _yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
 def _key_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that every command here has. They arrive as `**options`."""
-    return key_option(state_option(passphrase_option(json_option(command))))
+    return key_option(state_option(passphrase_option(share_option(json_option(command)))))
 
 
 def _key_arguments(options: dict[str, Any]) -> dict[str, Any]:
     """Those options, as the keyword arguments that every operation here has."""
-    passphrase = passphrase_source(options["passphrase_file"])
+    passphrase = passphrase_source(options["passphrase_file"], opens=options["key"])
     return {"key": options["key"], "state": options["state"], "passphrase": passphrase}
+
+
+def _lock_options(command: Callable[..., None]) -> Callable[..., None]:
+    """For an export that is to be locked otherwise than its key."""
+    help = "Give the export this passphrase, and not the key's."
+    command = shares_option("OUTPUT")(command)
+    return click.option("--export-passphrase-file", type=FILE, help=help)(command)
+
+
+def _lock_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    file = options["export_passphrase_file"]
+    return {"export_passphrase": file and new_passphrase(file), "shares": options["shares"]}
+
+
+def _opener(export: Path | None, options: dict[str, Any]) -> Callable[[], bytes] | None:
+    """What opens an export that has a passphrase or shares of its own."""
+    from ..keys.keyfile import shares_needed
+
+    file = options["export_passphrase_file"]
+    if file or (export and shares_needed(export)):
+        return passphrase_source(file, opens=export)
+    return None
 
 
 def _show(verb: str, done: Transfer, options: dict[str, Any]) -> None:
@@ -89,6 +116,7 @@ def _confirm(yes: bool) -> Confirm:
 @_key_options
 @click.option("--leaves", type=int, default=0, help="How many leaves to give up.")
 @_output_option
+@_lock_options
 @_resume_option
 @_yes_option
 def split(leaves: int, output: Path, resume: bool, yes: bool, **options: Any) -> None:
@@ -101,6 +129,7 @@ def split(leaves: int, output: Path, resume: bool, yes: bool, **options: Any) ->
         resume=resume,
         confirm=_confirm(yes),
         **_key_arguments(options),
+        **_lock_arguments(options),
     )
     _show("Exported", done, options)
 
@@ -108,17 +137,16 @@ def split(leaves: int, output: Path, resume: bool, yes: bool, **options: Any) ->
 @click.command(epilog=examples("move -k product.key -o product.export"))
 @_key_options
 @_output_option
+@_lock_options
 @_resume_option
 @_yes_option
 def move(output: Path, resume: bool, yes: bool, **options: Any) -> None:
     """Export a key with all its leaves and its log. It stops signing here."""
     from ..operations.transfers import move_key
 
-    _show(
-        "Exported",
-        move_key(output=output, resume=resume, confirm=_confirm(yes), **_key_arguments(options)),
-        options,
-    )
+    arguments = _key_arguments(options) | _lock_arguments(options)
+    done = move_key(output=output, resume=resume, confirm=_confirm(yes), **arguments)
+    _show("Exported", done, options)
 
 
 @click.command(epilog=examples("delegate -k root.key --name sensors -o sensors.export"))
@@ -175,6 +203,7 @@ def delegate(
     ),
 )
 @_key_options
+@_opener_option
 @_witness_option
 @click.option(
     "--dry-run",
@@ -196,33 +225,48 @@ def import_(
     export: Path,
     **options: Any,
 ) -> None:
-    """Make a key and its ledger from an EXPORT. An export can be taken only once."""
+    """Make a key and its ledger from an EXPORT. An export can be taken only once.
+
+    The key file is locked as the export is. If that has a passphrase or shares of its own, the key
+    file gets the passphrase of --passphrase-file.
+    """
     from ..operations.transfers import cancel_import, import_key
 
     if cancel and (dry_run or witness or allow_unmarked):
         raise click.UsageError("--cancel imports nothing, so it takes no option of an import")
+    opener, file = _opener(export, options), options["passphrase_file"]
+    arguments = _key_arguments(options) | {"passphrase": opener or passphrase_source(file)}
     if cancel:
-        done = cancel_import(export=export, confirm=_confirm(yes), **_key_arguments(options))
+        done = cancel_import(export=export, confirm=_confirm(yes), **arguments)
     else:
+        if opener:
+            new = None if dry_run else given_passphrase(file)
+            arguments |= {"export_passphrase": opener, "passphrase": new}
         done = import_key(
             export=export,
             witness=witness or "user",
             dry_run=dry_run,
             allow_unmarked=allow_unmarked,
-            **_key_arguments(options),
+            **arguments,
         )
     _show("Freed" if cancel else "Holds" if dry_run else "Imported", done, options)
 
 
 @click.command(epilog=examples("merge -k product.key reserve.export"))
 @_key_options
+@_opener_option
 @_unmarked_option
 @click.argument("export", type=FILE)
 def merge(allow_unmarked: bool, export: Path, **options: Any) -> None:
     """Add the leaves of an EXPORT, and its log, to the key's ledger."""
     from ..operations.transfers import merge_export
 
-    done = merge_export(export=export, allow_unmarked=allow_unmarked, **_key_arguments(options))
+    done = merge_export(
+        export=export,
+        allow_unmarked=allow_unmarked,
+        export_passphrase=_opener(export, options),
+        **_key_arguments(options),
+    )
     _show("Merged", done, options)
 
 
@@ -234,6 +278,7 @@ def merge(allow_unmarked: bool, export: Path, **options: Any) -> None:
     )
 )
 @_key_options
+@_opener_option
 @click.option("--from-witness", is_flag=True, help="Go on from what this user's witness last saw.")
 @click.option("--skip", type=int, metavar="N", help="Trust this ledger, less its next N leaves.")
 @_witness_option
@@ -267,6 +312,7 @@ def recover(
         export=export,
         from_witness=from_witness,
         skip=skip,
+        export_passphrase=_opener(export, options),
         witness=witness,
         allow_unmarked=allow_unmarked,
         confirm=_confirm(yes),

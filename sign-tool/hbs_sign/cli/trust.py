@@ -57,6 +57,7 @@ def trust() -> None:
 @common.scheme_option
 @common.state_option
 @common.passphrase_option
+@common.share_option
 @common.json_option
 @click.argument("source", type=common.INPUT)
 @click.argument("outfile", type=common.OUTPUT)

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import hmac
+import json
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import KeyFileError, UsageError
+from ..errors import KeyFileError, SignToolError, UsageError
 from ..schemes import PublicKey, channel_leaves, parse_type
 from ..support.address import KeyAddress, key_place
-from ..support.document import KEY_KINDS, Fields, Format, Hex, canonical, kind_of, validated
+from ..support.document import (
+    KEY_KINDS,
+    MALFORMED,
+    Fields,
+    Format,
+    Hex,
+    canonical,
+    kind_of,
+    validated,
+)
 from ..support.inputs import as_text, read_limited
 from ..support.ranges import Leaves
 from ..support.wording import command
@@ -153,6 +164,20 @@ def is_key_file(path: str | os.PathLike[str]) -> bool:
 def read_public(path: str | os.PathLike[str]) -> PublicKey:
     """Needs neither the passphrase nor the ledger."""
     return read_key(path).public
+
+
+def shares_needed(path: str | os.PathLike[str]) -> int:
+    """How many shares open a key file or an export; 0 for any other file."""
+    with contextlib.suppress(SignToolError, OSError, *MALFORMED):
+        key = None
+        if kind_of(Path(path)) == EXPORT_KIND:
+            with open(path, "rb") as stream:  # a move's log may follow the first line
+                text = as_text(stream.read(1 << 16)).lstrip()
+            key = KeyFile.from_json(json.JSONDecoder().raw_decode(text)[0]["key"], path)
+        elif is_key_file(path):
+            key = read_key(path)
+        return key.secret.sharing.threshold if key and key.secret.sharing else 0
+    return 0
 
 
 def is_release(path: str | os.PathLike[str]) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..errors import KeyFileError, UsageError
 from ..support.document import Fields, Hex, validated
 from ..support.passphrases import near_miss
+from .shares import SharedPassphrase, Sharing, combine
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -43,6 +44,8 @@ class Stretching:
 class Secret:
     data: bytes = field(repr=False)
     stretching: Stretching | None = None
+    #: Set if shares stand in for the passphrase.
+    sharing: Sharing | None = None
 
     @classmethod
     def protect(cls, secret: bytes, passphrase: bytes | None, context: bytes) -> Secret:
@@ -51,7 +54,9 @@ class Secret:
         if not passphrase:
             raise UsageError("the passphrase is empty")
         stretching = Stretching(os.urandom(_SALT_SIZE))
-        return cls(stretching.cipher(passphrase).encrypt(_NONCE, secret, context), stretching)
+        sharing = passphrase.sharing if isinstance(passphrase, SharedPassphrase) else None
+        data = stretching.cipher(passphrase).encrypt(_NONCE, secret, context)
+        return cls(data, stretching, sharing)
 
     @property
     def encrypted(self) -> bool:
@@ -64,6 +69,8 @@ class Secret:
     def reveal(self, passphrase: bytes | None, context: bytes) -> bytes:
         if self.stretching is None:
             return self.data
+        if self.sharing:
+            passphrase = combine(passphrase or b"", self.sharing)
         if passphrase is None:
             raise KeyFileError("the key is encrypted, and no passphrase was given")
 
@@ -85,7 +92,8 @@ class Secret:
     def to_json(self) -> Fields:
         stretching = self.stretching
         scrypt = stretching and {**vars(stretching), "salt": stretching.salt.hex()}
-        return {"scrypt": scrypt, "data": self.data.hex()}
+        shares = {"shares": vars(self.sharing)} if self.sharing else {}
+        return {"scrypt": scrypt, "data": self.data.hex(), **shares}
 
     @classmethod
     def from_json(cls, fields: Fields) -> Secret:
@@ -95,7 +103,7 @@ class Secret:
             return cls(data)
         if not (1 <= scrypt.log_n <= _MAX_LOG_N and 1 <= scrypt.p <= _MAX_P):
             raise ValueError("the cost is out of bounds")
-        return cls(data, Stretching(bytes(scrypt.salt), scrypt.log_n, scrypt.p))
+        return cls(data, Stretching(bytes(scrypt.salt), scrypt.log_n, scrypt.p), stored.shares)
 
 
 @dataclass(frozen=True)
@@ -109,3 +117,4 @@ class _StoredStretching:
 class _StoredSecret:
     data: Hex = field(repr=False)
     scrypt: _StoredStretching | None
+    shares: Sharing | None = None

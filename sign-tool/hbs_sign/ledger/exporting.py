@@ -48,7 +48,13 @@ class _Order:
 
 
 def split(
-    opened: OpenKey, output: Path, count: int, *, resume: bool = False, confirm: Confirm = False
+    opened: OpenKey,
+    output: Path,
+    count: int,
+    *,
+    resume: bool = False,
+    confirm: Confirm = False,
+    passphrase: bytes | None = None,
 ) -> Transfer:
     """Give up the `count` highest free leaves, and write them to an export."""
 
@@ -59,15 +65,21 @@ def split(
             raise ExhaustedError(f"cannot split off {count} leaves: {state.free.count} are left")
         return state.free.highest(count)
 
-    return _export(opened, _Order("split", output, resume, choose, confirm=confirm))
+    return _export(opened, _Order("split", output, resume, choose, None, passphrase, None, confirm))
 
 
 def move(
-    opened: OpenKey, output: Path, *, resume: bool = False, confirm: Confirm = False
+    opened: OpenKey,
+    output: Path,
+    *,
+    resume: bool = False,
+    confirm: Confirm = False,
+    passphrase: bytes | None = None,
 ) -> Transfer:
     """Give up every leaf and close the ledger, writing both to an export."""
     return _export(
-        opened, _Order("move", output, resume, lambda state: state.free, confirm=confirm)
+        opened,
+        _Order("move", output, resume, lambda state: state.free, None, passphrase, None, confirm),
     )
 
 
@@ -108,6 +120,7 @@ def _export(opened: OpenKey, order: _Order) -> Transfer:
         raise OutputError(f"{order.output} belongs to the key")
     # A resumed run must not take up an export that is still under way.
     with locked(beside(witness_path(opened.key.id), ".export.lock")):
+        there = order.resume and os.path.exists(order.output)
         record, certain = _take_up(opened, order) if order.resume else _give_up(opened, order)
         export = str(record.entry.subject)
         try:
@@ -116,7 +129,10 @@ def _export(opened: OpenKey, order: _Order) -> Transfer:
             advice = f"the leaves are already given up, so repeat this with {option('--resume')}"
             error.args = (f"{error}; {advice}",)
             raise
+    key = ExportFile(order.output).export.key if there else key
     warnings = [] if key.secret.encrypted else [f"{order.output} holds an unencrypted private key"]
+    if there and order.passphrase:
+        warnings.append(f"{order.output} was written already, and keeps the passphrase it had then")
     if not certain:
         warnings.append(
             "if the interrupted run left a file too, it is this same export, and importing both "
@@ -194,6 +210,8 @@ def _deliver(opened: OpenKey, order: _Order, record: Record, certain: bool) -> t
     if order.kind == "channel":
         key, log_key = _make_channel(opened, order, pending)
         pending = _pinned(opened, pending, key)
+    elif order.passphrase is not None:
+        key = key.with_secret(opened.secret, order.passphrase)
     moving = order.kind == "move"
 
     def lines() -> Iterator[bytes]:

@@ -48,7 +48,7 @@ def import_key(
             notes = change.table.blind_spots()
             # The key comes before the commit: a key without a ledger can simply be tried again.
             if not os.path.lexists(path):
-                write_atomically(path, export.key.encode(), mode=0o600, overwrite=False)
+                write_atomically(path, opened.key.encode(), mode=0o600, overwrite=False)
                 attempt.new_key_file = path
     return Transfer.of(export.id, export.leaves, change.state.free.count, attempt.warnings, notes)
 

@@ -28,11 +28,11 @@ def mirror_of(key_id: str) -> Path | None:
         return Path(_SETTING.decode(path.read_bytes(), path)["folder"])
 
 
-def start_mirror(store: Store, folder: Path) -> tuple[int, list[str]]:
+def start_mirror(store: Store, folder: Path, *, create: bool) -> tuple[int, list[str]]:
     """Copy whatever the folder lacks, and remember it. Returns the count and the log's faults."""
     scan = Scan(store)
     try:
-        (folder / store.key_id).mkdir(parents=True, exist_ok=True)
+        (folder / store.key_id).mkdir(parents=create, exist_ok=True)
     except OSError as error:
         raise OutputError(f"cannot create {folder}: {error.strerror}") from None
     count = sum(write_record(folder, store.key_id, record) for record in scan)

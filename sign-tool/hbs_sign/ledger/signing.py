@@ -32,7 +32,7 @@ from .records import Entry, Event, State
 from .releasing import Gate
 from .resuming import signature_by, unfinished_leaf
 from .signatures import contradicts_upper_leaves, request_details, signed_entry, stored_signature
-from .status import low_warnings
+from .status import low_warnings, unprotected
 from .stores.table import Table
 from .transactions import Change, require_active
 from .witnesses.witness import witness_path
@@ -286,6 +286,9 @@ class _Steps:
     ) -> SignResult:
         """`state` is None for a stateless key."""
         result = replace(SignResult.of(self.public, request.message, signature), reused=reused)
+        key = self._opened.key
+        if key.release and not (key.secret.encrypted or reused or request.people):
+            result = replace(result, warnings=(*result.warnings, unprotected(self._opened.named)))
         if state is None:
             return result
         warnings = self._ledger.check_locking() + low_warnings(state)

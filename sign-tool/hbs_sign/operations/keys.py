@@ -18,7 +18,7 @@ from ..keys.keytable import render_config, render_table
 from ..schemes import DEFAULT_TYPE, KeyType, Progress
 from ..support.address import KeyAddress, KeyPlace, key_place
 from ..support.arguments import Passphrase, StrPath, asker
-from ..support.files import check_writable, update_files, write_atomically
+from ..support.files import beside, check_writable, update_files, write_atomically
 from ..support.outputs import check_output, key_paths
 from ..support.wording import command, option
 
@@ -71,16 +71,25 @@ def generate_key(
     witness: str | None = None,
     state: StrPath | None = None,
     progress: Progress | None = None,
+    shares: tuple[int, int] | None = None,
 ) -> NewKey:
     """Make a key and, if it is hash-based, its ledger. An existing file is never replaced."""
     from ..ledger.creation import create_key
     from ..ledger.status import unprotected
+    from .custody import new_protection, share_notes
 
     if isinstance(place := key_place(key), KeyAddress):
         if place.is_remote:
             raise UsageError("a signing server makes no keys; make the key where the server runs")
-        if development or compact or witness or key_type in CLASSICAL_TYPES:
-            marks = f"{option('--development')}, {option('--compact')} and {option('--witness')}"
+        if development or compact or witness or shares or key_type in CLASSICAL_TYPES:
+            marks = ", ".join(
+                [
+                    option("--development"),
+                    option("--compact"),
+                    option("--witness"),
+                    option("--shares"),
+                ]
+            )
             raise UsageError(f"a token's key is hash-based, and takes none of {marks}")
         if usable_type(key_type).draft:
             raise UsageError(f"PKCS#11 has no parameter set for {key_type}, which is a draft")
@@ -97,33 +106,36 @@ def generate_key(
         (option("--draft"), draft),
         (option("--witness"), witness),
         (option("--state"), state),
+        (option("--shares"), shares),
     ):
         if is_given and hash_based is None:
             raise UsageError(f"{name} needs a hash-based key")
     if hash_based and hash_based.draft:
         _check_draft(hash_based, draft, compact)
-    ask = asker(passphrase)
-    secret = ask() if ask else None
 
     if hash_based is None:
+        ask = asker(passphrase)
+        secret = ask() if ask else None
         if secret == b"":
             raise UsageError("the passphrase is empty")
         content = imgtool.new_key(key_type, secret, path.parent)
         write_atomically(path, content, mode=0o600, overwrite=False)
         return NewKey(key=path, key_type=key_type, protected=bool(secret))
-    notes: list[str] = []
-    public = create_key(
-        path,
-        hash_based,
-        passphrase=secret,
-        release=release,
-        development=development,
-        compact=compact,
-        witness=witness or "user",
-        state=state,
-        progress=progress,
-        note=notes.append,
-    )
+    notes = list(share_notes(path, shares))
+    resume = beside(Path(os.path.realpath(path)), ".partial").exists()
+    with new_protection(path, passphrase, shares, resume=resume) as secret:
+        public = create_key(
+            path,
+            hash_based,
+            passphrase=secret,
+            release=release,
+            development=development,
+            compact=compact,
+            witness=witness or "user",
+            state=state,
+            progress=progress,
+            note=notes.append,
+        )
     return NewKey(
         key=path,
         key_type=hash_based.name,

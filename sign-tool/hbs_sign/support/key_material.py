@@ -9,6 +9,7 @@ from .inputs import KIB, SMALL_FILE_LIMIT, as_text, unspell
 _OUR_DOCUMENT = re.compile(rb'"format": ?"mcuboot-hbs (?:private key|partial key|export)"')
 _PEM = re.compile(r"-----BEGIN [A-Z0-9 -]*PRIVATE KEY")
 _JSON_WEB_KEY = re.compile(r'\s*\{(?=.*"kty"\s*:)(?=.*"(?:d|priv)"\s*:)', re.DOTALL)
+SHARE_HEADING = "# mcuboot-hbs share"
 _LARGEST_BARE_KEY = 64 * KIB
 
 # cisco/hash-sigs keeps a byte for each level, padded to 8 with 0xff, after its count. Newer
@@ -38,7 +39,7 @@ def holds_private_key(data: bytes) -> bool:
 
     Firmware that merely contains another tool's key does not count: a TLS stack may well.
     """
-    if is_our_private_key(data):
+    if is_our_private_key(data) or data.startswith(SHARE_HEADING.encode()):
         return True
     if len(data) > SMALL_FILE_LIMIT:
         return False
