@@ -94,6 +94,7 @@ def _tls_context(tls: Tls, folder: Path) -> ssl.SSLContext:
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.num_tickets = 0  # each connection proves its certificate afresh
     files = f"{tls.certificate} with {tls.key}"
     try:
         context.load_cert_chain(folder / tls.certificate, folder / tls.key, refuse_passphrase)
