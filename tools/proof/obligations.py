@@ -168,7 +168,7 @@ TRUST = [
         (*_TRUST, "ANY_READER"),
     ),
     Obligation("settle", range(2), (), (), _TRUST),
-    Obligation("stage", range(4), (), (), _TRUST),
+    Obligation("stage", range(4), (), (_paths(store_le32=5),), _TRUST),
     Obligation("lms_tree", range(4), ("hbs_lms_root",), _DIGITS, _TRUST),
     Obligation("xmss", range(3), _SCHEME, _XMSS_KEYS, _TRUST),
 ]

@@ -22,8 +22,17 @@ static int program_anything(void *context, size_t offset, const void *data, size
 	return (int)any_size(0, 1);
 }
 
+static int read_store(void *context, size_t offset, void *out, size_t size)
+{
+	(void)context, (void)offset;
+	scramble(out, size);
+	return (int)any_size(0, 1);
+}
+
 /* An object of its own, so that one byte past its end is an alarm. */
 static struct hbs_trust stage_trust;
+static const struct hbs_flash store_flash = {
+	.read = read_store, .program = program_anything, .erase = erase_anything};
 
 void prove_stage(size_t function)
 {
@@ -42,6 +51,7 @@ void prove_stage(size_t function)
 	struct hbs_start start;
 
 	scramble((uint8_t *)&stage_trust, sizeof(stage_trust));
+	stage_trust.store.flash = &store_flash;
 	if (function == 0) {
 		(void)hbs_stage_boot(&stage, &stage_trust, &start);
 		/*@ assert \initialized(&start.code) && \initialized(&start.on_trial); */
@@ -50,8 +60,6 @@ void prove_stage(size_t function)
 	} else if (function == 2) {
 		(void)hbs_stage_check_update(&stage_trust, &image);
 	} else {
-		/* With no list it writes nothing. The obligation "store" covers the writing. */
-		stage_trust.store.state = HBS_ERROR_STORE;
 		(void)hbs_stage_keep(&stage, &stage_trust.store);
 	}
 }

@@ -73,7 +73,7 @@ bool hbs_is_bootloader(const uint8_t header[HBS_HEADER_SIZE])
 
 static bool holds(const struct hbs_stage *stage, size_t offset, const uint8_t *mark, size_t size)
 {
-	uint8_t found[sizeof(pending_mark)];
+	uint8_t found[sizeof(pending_mark)] = {0};
 
 	return stage->read(stage->context, offset, found, size) == 0 &&
 	       hbs_equal(found, mark, size);
@@ -126,7 +126,7 @@ static bool is_unproven(const struct boot *boot)
 /* The bytes of an accepted image up to the end of its TLVs, or all the room if that is in doubt. */
 static size_t size_of(const struct hbs_stage *stage, const struct copy *copy)
 {
-	uint8_t info[TLV_INFO_SIZE];
+	uint8_t info[TLV_INFO_SIZE] = {0};
 	uint64_t size = (uint64_t)hbs_load_le32(copy->header + IH_IMG_SIZE) +
 			hbs_load_le16(copy->header + IH_HDR_SIZE) +
 			hbs_load_le16(copy->header + IH_PROTECT_TLV_SIZE);
@@ -147,7 +147,8 @@ HBS_OWN_FRAME static void write_copy(const struct hbs_stage *stage, size_t to,
 	int error = stage->erase(stage->context, to, size);
 
 	for (size_t done = 0; done < size && error == 0; done += sizeof(buffer)) {
-		size_t part = size - done < sizeof(buffer) ? size - done : sizeof(buffer);
+		size_t rest = size - done;
+		size_t part = rest < sizeof(buffer) ? rest : sizeof(buffer);
 
 		error = stage->read(stage->context, from->offset + done, buffer, part);
 		if (error == 0) {
@@ -268,7 +269,7 @@ hbs_result hbs_stage_boot(const struct hbs_stage *stage, struct hbs_trust *trust
 
 bool hbs_stage_on_trial(const struct hbs_stage *stage, const struct hbs_store *store)
 {
-	uint8_t header[HBS_HEADER_SIZE];
+	uint8_t header[HBS_HEADER_SIZE] = {0};
 	bool marked = false;
 
 	for (size_t i = 0; i < HBS_STAGE_ATTEMPTS; i++) {
@@ -281,7 +282,7 @@ bool hbs_stage_on_trial(const struct hbs_stage *stage, const struct hbs_store *s
 
 hbs_result hbs_stage_keep(const struct hbs_stage *stage, struct hbs_store *store)
 {
-	uint8_t header[HBS_HEADER_SIZE];
+	uint8_t header[HBS_HEADER_SIZE] = {0};
 
 	/* A floor that came from anything but a header could shut out every bootloader for good. */
 	if (!read_header(stage, stage->installed, header)) {
@@ -292,7 +293,7 @@ hbs_result hbs_stage_keep(const struct hbs_stage *stage, struct hbs_store *store
 
 hbs_result hbs_stage_check_update(struct hbs_trust *trust, const struct hbs_source *image)
 {
-	uint8_t header[HBS_HEADER_SIZE];
+	uint8_t header[HBS_HEADER_SIZE] = {0};
 	hbs_result result = hbs_trust_image_verify(trust, HBS_ROLE_BOOTLOADER, image, header);
 
 	if (result != HBS_OK) {
