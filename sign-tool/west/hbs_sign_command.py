@@ -76,6 +76,7 @@ class HbsSign(WestCommand):
         add("--tune-time", metavar="SECONDS", help="tune for this long instead")
         add("--tune-device", choices=("cpu", "gpu"), help="where to tune; default: cpu")
         add("--release", action="store_true", help="allow spending a leaf of a release key")
+        add("--dry-run", action="store_true", help="make every check, but sign nothing")
         add(
             "--bootloader",
             type=Path,
@@ -153,7 +154,7 @@ class HbsSign(WestCommand):
                 sys.stdout.flush()
                 signing.run(quiet=quiet)
         finally:
-            for path in refresh_merged_hex(build):
+            for path in () if args.dry_run else refresh_merged_hex(build):
                 report(f"Merged {path}")
 
     def beside(
@@ -239,6 +240,7 @@ def plan(image: Image, args: argparse.Namespace) -> Signing:
 
     options = [*args.options, *["--release"] * args.release, *(f"--key={k}" for k in args.key)]
     options += [f"--trust={path}" for path in args.trust]
+    options += ["--dry-run"] * args.dry_run
     for name in ("tune", "tune_time", "tune_device", "export_digest"):
         if value := getattr(args, name):
             options.append(f"--{name.replace('_', '-')}={value}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 import subprocess
 import sys
@@ -28,10 +29,12 @@ def c_arrays(source: str) -> dict[str, bytes]:
 
 
 @functools.cache
-def read_key(name: str, options: tuple[str, ...] = ()) -> Key:
+def read_key(name: str, options: tuple[str, ...] = (), passphrase_file: str | None = None) -> Key:
     """`options` go to `sign-tool getpub`, which reports whatever is wrong with the key."""
     command = [*SIGN_TOOL, "getpub", f"--key={name}", "--encoding=lang-c", *options]
-    source = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    # As an option, it would earn a warning for each key that it is not meant for.
+    env = {**os.environ, "HBS_PASSPHRASE_FILE": passphrase_file} if passphrase_file else None
+    source = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=env).stdout
     array, public = next(iter(c_arrays(source).items()))
     return Key(name, bool(CLASSICAL_ARRAY.fullmatch(array)), public)
 

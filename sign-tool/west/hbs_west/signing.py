@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import BAD_INPUT, Refusal
+from .builds import Build
 from .keys import SIGN_TOOL, Key, read_key
 from .lists import Claim
 from .merged_hex import merge
@@ -111,7 +112,8 @@ class Signing:
                 if not path.is_file():
                     message = f"there is no signature {path}; each exported digest needs one"
                     raise Refusal(message, BAD_INPUT)
-        for command in self.recipe.commands:
+        dry_run = "--dry-run" in self.passed_on
+        for command in self.recipe.signings if dry_run else self.recipe.commands:
             if IMGTOOL in command:
                 fixed = [f"--fix-sig={path}" for path in self._signatures(command)]
                 sign = self._sign_tool(command, fixed, command[-1])
@@ -120,13 +122,13 @@ class Signing:
                 merge([Path(name) for name in command[1:-1]], Path(command[-1]))
             else:
                 subprocess.run(command, check=True, stdout=output, cwd=self.recipe.folder)
-        self.recipe.mark_signed()
+        if not dry_run:
+            self.recipe.mark_signed()
 
     def _read(self, name: str) -> Key:
         # The build's key says what it is, and may be of another scheme than a raw one.
         options = [f"--scheme={scheme}" for scheme in self.noted.scheme if name != self.recipe.key]
-        options += [f"--passphrase-file={file}" for file in self.noted.passphrase_file]
-        return read_key(name, tuple(options))
+        return read_key(name, tuple(options), *self.noted.passphrase_file[-1:])
 
     def _is_the_builds(self, key: Key) -> bool:
         own = classical_key_of(self.recipe) if key.is_classical else self.recipe.key
@@ -141,6 +143,7 @@ class Signing:
         arguments = self._with_asked_lists(take_options(arguments, "--key -k")[1])
         keys = [self.hash_based_default, self.classical_default, *(k.name for k in self.given)]
         arguments += [f"--key={key}" for key in keys if key]
+        arguments = [*self._image_name(), *arguments]
         if self.noted.signer_command and not self.noted.signer_cache:
             # The files of one image share a digest, and each call would cost the signer a leaf.
             arguments.append(f"--signer-cache={self.recipe.folder / SIGNER_CACHE}")
@@ -152,12 +155,20 @@ class Signing:
             return words
         return [*take_options(words, "--trust")[1], *(f"--trust={f}" for f in self.asked.trust)]
 
+    def _image_name(self) -> list[str]:
+        """A key's policy must tell a build's several images apart, such as those for two slots."""
+        images = Build.around(self.recipe.folder.parent).images
+        signed = [image for image in images if image.has("CONFIG_BOOTLOADER_MCUBOOT")]
+        own = [image.name for image in signed if image.output == self.recipe.folder]
+        return [f"--image-name={name}" for name in own if len(signed) > 1]
+
     def _tuning(self) -> list[str]:
         if self.asked.tune:
             return ["--tune", self.asked.tune[-1]]
         # A search ends at its first limit, so the build's would cut these two short.
         has_limit = self.noted.tune_time or self.noted.tune_steps
-        searches = not self.classical_only and not self.noted.signer_command
+        in_token = any(key.name.lower().startswith("pkcs11:") for key in self.given)
+        searches = not (self.classical_only or self.noted.signer_command or in_token)
         return ["--tune", self.recipe.tune] if searches and not has_limit else []
 
 
