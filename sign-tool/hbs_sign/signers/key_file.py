@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from ..keys.anykey import HashBasedKey, require_private
 from ..keys.request import SignRequest
 from ..keys.result import SignResult
 from ..ledger import signing
+from ..ledger.keptkey import KeptKey
 from ..ledger.openkey import OpenKey
 from ..ledger.stores.store import refuse_state
 from ..ledger.watching import witness_head
@@ -33,7 +33,7 @@ class KeyFileSigner(BuiltInSigner):
         self.tuned = self._tuning.enabled
         self._kept: OpenKey | None = None
         if use.keep_open:
-            self._kept = self._open_anew()
+            self._kept = self._open_anew(KeptKey)
             self._kept.private_key()
 
     def files(self) -> Sequence[Path]:
@@ -72,12 +72,12 @@ class KeyFileSigner(BuiltInSigner):
         with self._open() as key:
             witness_head(key)
 
-    def _open(self) -> contextlib.AbstractContextManager[OpenKey]:
-        return contextlib.nullcontext(self._kept) if self._kept else self._open_anew()
+    def _open(self) -> OpenKey:
+        return self._kept or self._open_anew(OpenKey)
 
-    def _open_anew(self) -> OpenKey:
+    def _open_anew(self, kind: type[OpenKey]) -> OpenKey:
         passphrase = asker_for(self._path, self._use.passphrase)
-        return OpenKey(self._path, passphrase=passphrase, state=self._use.state)
+        return kind(self._path, passphrase=passphrase, state=self._use.state)
 
 
 def signer_of(key: HashBasedKey, use: KeyUse) -> Signer:
