@@ -21,6 +21,12 @@ elseif(NOT CONFIG_BUILD_OUTPUT_BIN OR NOT CONFIG_BUILD_OUTPUT_HEX)
   )
 endif()
 
+if(CONFIG_BOOT_ENCRYPT_IMAGE)
+  message(WARNING "mcuboot-hbs: MCUboot holds the key that decrypts the applications, and an update "
+    "of MCUboot is not encrypted. Keep its zephyr.signed.bin secret."
+  )
+endif()
+
 set(out ${CMAKE_BINARY_DIR}/zephyr)
 set(stem ${out}/${CONFIG_KERNEL_BIN_NAME})
 set(library ${ZEPHYR_CURRENT_MODULE_DIR}/bootloader/hbs)
