@@ -14,6 +14,7 @@ from hbs_sign.keys.anykey import load_hash_based
 from hbs_sign.keys.request import SignRequest
 from hbs_sign.signers.key_file import KeyUse, signer_of
 from hbs_sign.support.message import Message
+from tests.support.build_folder import Keys, Workspace
 from tests.support.firmware import IMAGE, firmware
 from tests.support.team import new_team
 from tests.support.tool import PROCESS, fails, ok
@@ -140,3 +141,14 @@ def test_a_server_signs_with_the_token(tmp_path, monkeypatch):
         ok("verify", "-k", KEY, "out.bin")
         assert "caller=cert:ci" in ok("log", "-k", remote).out
         assert ok("status", "-k", remote, "--json").json["release"]
+
+
+def test_west_signs_a_build_with_it(key, tmp_path):
+    keys = Keys(tmp_path)
+    ok("keytable", "-k", key, "--out-dir", tmp_path / "hbs")
+    workspace = Workspace(tmp_path / "top", keys)
+    result = workspace.sign("-k", key, "--", "--passphrase-file", tmp_path / "pin")
+    assert (result.returncode, result.stderr) == (0, "")
+    for name in ("zephyr.signed.bin", "zephyr.signed.hex"):
+        ok("verify", "-k", key, workspace.file(name))
+    assert ok("log", "-k", key).out.count("signed") == 1

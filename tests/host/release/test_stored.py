@@ -284,3 +284,18 @@ def test_the_release_still_reads_what_is_written_today(released):
     assert released.do("sign", *KEY, *SIGN, "c.bin", "c.out")["leaf"] == 3
     assert released.do("audit", *KEY, "a.out", "b.out", "c.out")["findings"] == []
     assert today("audit", *KEY, "--head", head)["findings"] == []
+
+
+def test_a_policy_knows_the_released_log_and_outlives_a_released_signer(released, state):
+    def sign(version, name):
+        return ("sign", *KEY, *state, *SIGN, "-v", version, f"{name}.bin", f"{name}.out")
+
+    released.do("keygen", *KEY, *state, "-t", SMALL)
+    released.do(*sign("2.0.0", "a"))
+    Path("policy.toml").write_text("")
+    ok("policy", *KEY, *state, "policy.toml")
+    fails(9, "signed already", *sign("2.0.0", "b"))
+    released.do(*sign("3.0.0", "b"))
+    fails(9, "below 3.0.0", *sign("2.5.0", "c"))
+    ok(*sign("3.0.1", "c"))
+    released.do("audit", *KEY, *state, "a.out", "b.out", "c.out")

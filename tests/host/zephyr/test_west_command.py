@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 from intelhex import IntelHex
 
-from tests.support.build_folder import Workspace, python, succeed, tool, write
+from tests.support.build_folder import Keys, Workspace, python, succeed, tool, write
 from tests.support.firmware import IMAGE, content, dissect
 
 BOTH = ["zephyr.signed.bin", "zephyr.signed.hex"]
@@ -200,3 +200,16 @@ def test_bad_input_is_named(tmp_path, keys, options, cause):
     assert result.returncode
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_policy_tells_a_builds_images_apart_and_a_dry_run_signs_nothing(tmp_path):
+    keys = Keys(tmp_path)
+    both = Workspace(tmp_path / "top", keys, images=("app", "app_slot1"))
+    write(tmp_path / "policy.toml", 'images = ["app", "app_slot1"]')
+    tool("policy", "-k", keys.private("product"), tmp_path / "policy.toml")
+
+    assert "image_name=app_slot1" in succeed(both.sign(*keys.options("product"), "--dry-run"))
+    assert not both.signed() and keys.used() == 0
+    succeed(both.sign(*keys.options("product")))
+    both.link(seed="changed")
+    assert both.sign(*keys.options("product")).returncode == 9 and keys.used() == 2
