@@ -74,7 +74,10 @@ CAMPAIGN = (
     *(Target(QUICK_LMS, profile, flags, ends=None, check="jump") for profile, flags in BUILDS),
     Target(QUICK_LMS, "fast", check="trust"),
     Target(QUICK_LMS, "fast", (), LEAF + FORGED_LIST, ends=8, check="trust"),
-    *(Target(QUICK_LMS, *build, LEAF + FORGED_LIST, check="trust") for build in BUILDS[1:]),
+    *(
+        Target(QUICK_LMS, profile, flags, LEAF + FORGED_LIST, check="trust")
+        for profile, flags in BUILDS[1:]
+    ),
     Target(QUICK_HSS, "fast", (), LEAF, 2, "trust", LEAF_CODE),
     Target("xmssmt-sha2-20-4-256", "fast", (), LEAF, 1, "trust", LEAF_CODE),
 )
