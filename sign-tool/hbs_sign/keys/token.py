@@ -110,20 +110,27 @@ class Token:
         shared |= self._names()
         private |= dict.fromkeys((p11.CKA_PRIVATE, p11.CKA_SENSITIVE, p11.CKA_SIGN), True)
         private |= dict.fromkeys((p11.CKA_EXTRACTABLE, p11.CKA_COPYABLE), False)
-        made = self._session.generateKeyPair(
-            [*(shared | public).items(), (p11.CKA_PRIVATE, False), (p11.CKA_VERIFY, True)],
-            [*(shared | private).items()],
-            mechanism,
-        )
-        key = self.public_key(key_type.name)
-        if key.type != key_type:
-            for handle in made:
-                self._session.destroyObject(handle)
-            raise SignerError(
-                f"the token made a key of {key.type} in place of {key_type}, which was removed; "
-                "if it takes the type as the mechanism's parameter, add x-keygen=mechanism"
+        try:
+            self._session.generateKeyPair(
+                [*(shared | public).items(), (p11.CKA_PRIVATE, False), (p11.CKA_VERIFY, True)],
+                [*(shared | private).items()],
+                mechanism,
             )
-        return key
+        except p11.PyKCS11Error as error:
+            fault = f"refused to make a key of {key_type}: {error}"
+        else:
+            key = self.public_key(key_type.name)
+            if key.type == key_type:
+                return key
+            fault = f"made a key of {key.type} in place of {key_type}"
+        # A refusal may leave half a key too. Only a random ID proves that an object is this run's.
+        if not uri.id:
+            for handle in self._session.findObjects([(p11.CKA_ID, shared[p11.CKA_ID])]):
+                self._session.destroyObject(handle)
+        advice = "; if it takes the type as the mechanism's parameter, add x-keygen=mechanism"
+        advice *= key_type.stateful and not uri.type_in_mechanism
+        left = "; delete what it left under that id" * bool(uri.id)
+        raise SignerError(f"the token {fault}{left}{advice}")
 
     def _find_slot(self) -> int:
         slots = [

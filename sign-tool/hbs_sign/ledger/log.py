@@ -102,7 +102,7 @@ def open_logs(key: Path, public: PublicKey, states: Sequence[StrPath]) -> Iterat
     with contextlib.ExitStack() as stack:
         stores = []
         for state in dict.fromkeys(states) or ([None] if private else []):
-            if state and is_mirror(state, public.hash.hex()):
+            if state and is_mirror(state):
                 chains = open_mirror(Path(state), public.hash.hex())
                 stores += [stack.enter_context(contextlib.closing(each)) for each in chains]
                 continue

@@ -183,7 +183,9 @@ def test_an_audit_after_a_lost_laptop_knows_the_old_releases(key, public, monkey
     assert run(*audit, "--state", "b.key.state").out.count("UNKNOWN") == 5
     ok(*audit, "--state", "b.key.state", "--state", "share")
     ok("mirror", "-k", "b.key", "share")
-    ok(*audit, "--state", "share")
+    ok("keygen", "-t", SMALL, "-k", "unmirrored")
+    ok(*audit, "-k", "unmirrored", "--state", "share")
+    fails(6, "other keys", "log", "-k", "unmirrored", "--state", "share")
     assert ok("log", "-k", public, "--state", "share").out.count("signed") == 6
     fails(2, "a folder", *sign("b.key", "7"), "--state", "share")
 

@@ -20,7 +20,7 @@ from ...support.files import write_atomically
 from ...support.inputs import read_limited
 from ..records import Record
 from .store import Access, Store
-from .table import Table, schema
+from .table import ForeignLedgerError, Table, schema
 
 _NAME = re.compile(r"\d{8,}-[0-9a-f]{16}\.json")
 
@@ -40,8 +40,8 @@ def write_record(folder: Path, key_id: str, record: Record) -> bool:
     return True
 
 
-def is_mirror(folder: str | os.PathLike[str], key_hash: str) -> bool:
-    return os.path.isdir(folder) and any(Path(folder).glob(f"{key_hash}*/*.json"))
+def is_mirror(folder: str | os.PathLike[str]) -> bool:
+    return os.path.isdir(folder) and any(Path(folder).glob(f"{'[0-9a-f]' * 64}*/*.json"))
 
 
 def open_mirror(folder: Path, key_hash: str) -> list[Store]:
@@ -52,6 +52,8 @@ def open_mirror(folder: Path, key_hash: str) -> list[Store]:
         if place.is_dir()
         for chain in _chains(place)
     ]
+    if not chains:
+        raise ForeignLedgerError(f"the mirror {folder} holds only the logs of other keys")
     chains.sort(key=lambda each: (each[1][-1].entry.time, each[1][-1].number))
     several = len(chains) > 1
     return [
