@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -39,11 +40,12 @@ class Clients:
 
     def sign(self, number: int, first: int) -> SignResult:
         hashed = hashed_image(b"firmware", number)
-        request = SignRequest(Message(hashlib.sha256(hashed).digest()), hashed)
+        digest = hashlib.sha256(hashed).digest()
+        request = SignRequest(Message(digest), hashed)
         signer, deadline = self._signers[first], time.monotonic() + STALL_SECONDS
         while True:
             try:
-                return signer.serve(request)
+                return replace(signer.serve(request), digest=digest)  # as the log names it
             except SignerError as error:
                 if not str(error).startswith("cannot reach") or time.monotonic() > deadline:
                     raise
