@@ -78,6 +78,7 @@ def test_the_rig_resumes_faithfully_also_inside_it_blocks():
 
 
 TRUST_TARGETS = [
+    Target(QUICK_LMS, "small", ("-O2",), ("forged list",), 2, "trust", ("hbs_adopt_list",)),
     Target(QUICK_LMS, "fast", (), LEAF, 1, "trust", LEAF_CODE),
     Target(
         QUICK_LMS, "fast", (), ("forged list", "older list, stored"), 1, "trust", SUCCESSION_CODE
@@ -85,7 +86,7 @@ TRUST_TARGETS = [
 ]
 
 
-@pytest.mark.parametrize("target", TRUST_TARGETS, ids=["leaf", "list"])
+@pytest.mark.parametrize("target", TRUST_TARGETS, ids=["list -O2", "leaf", "list"])
 def test_no_single_skip_accepts_a_revoked_leaf_or_a_forged_list(target):
     for name, tally in glitch.campaign(target):
         assert tally.breaches == [], name
@@ -96,8 +97,8 @@ def test_no_single_skip_accepts_a_revoked_leaf_or_a_forged_list(target):
     ("forgery", "function", "patch"),
     [
         ("revoked leaf", "hbs_extend_leaf", ("list.c", "!= check->leaf[1]", "!= check->leaf[0]")),
-        ("forged list", "hbs_adopt_list", ("succession.c", "!accepts(verdict) || ", "")),
-        ("forged list, stored", "hbs_adopt_list", ("succession.c", "!accepts(verdict) || ", "")),
+        ("forged list", "hbs_adopt_list", ("succession.c", "*verdict == HBS_OK ?", "1 ?")),
+        ("forged list, stored", "hbs_adopt_list", ("succession.c", "*verdict == HBS_OK ?", "1 ?")),
     ],
     ids=["one copy of the leaf", "one test of a list", "one test of a list to store"],
 )

@@ -47,7 +47,13 @@ LEAF_CODE = (
     *("hbs_lms_root", "hbs_xmss_check", "hbs_extend_leaf", "hbs_check_listed", "take_key"),
     *("hbs_listed_image_check", "hbs_object_to_signer", "hbs_object"),
 )
-SUCCESSION_CODE = ("hbs_trust_follow", "object_to_successor", "hbs_adopt_list", "hbs_list_size")
+SUCCESSION_CODE = (
+    "hbs_trust_follow",
+    "object_to_successor",
+    "hbs_adopt_list",
+    "accepted_size",
+    "hbs_list_size",
+)
 LEAF, FORGED_LIST = ("revoked leaf",), ("forged list",)
 
 BUILDS = (

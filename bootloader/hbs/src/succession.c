@@ -16,18 +16,18 @@
 #define SIGNATURE_SIZE (SIGNER_SCHEME + 2)
 #define SIGNER_SIZE    (SIGNATURE_SIZE + 2)
 
-/* Apart, or the compiler would compare the second reading with the first instead of with HBS_OK. */
-HBS_OPAQUE static bool accepts(const volatile hbs_result *verdict)
+/* The second test of a verdict. As a mere branch, a skipped return would run on into the copy. */
+HBS_OPAQUE static size_t accepted_size(const uint8_t *list, const volatile hbs_result *verdict)
 {
-	return *verdict == HBS_OK;
+	return *verdict == HBS_OK ? hbs_list_size(list) : 0;
 }
 
 HBS_OPAQUE bool hbs_adopt_list(uint8_t *to, const uint8_t *from, const volatile hbs_result *verdict)
 {
-	if (!accepts(verdict) || *verdict != HBS_OK) {
+	if (*verdict != HBS_OK) {
 		return false;
 	}
-	hbs_copy(to, from, hbs_list_size(from));
+	hbs_copy(to, from, accepted_size(from, verdict));
 	if (hbs_list_size(from) != 0 && hbs_equal(to, from, hbs_list_size(from))) {
 		return true;
 	}
