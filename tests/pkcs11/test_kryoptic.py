@@ -152,3 +152,20 @@ def test_west_signs_a_build_with_it(key, tmp_path):
     for name in ("zephyr.signed.bin", "zephyr.signed.hex"):
         ok("verify", "-k", key, workspace.file(name))
     assert ok("log", "-k", key).out.count("signed") == 1
+
+
+def test_a_server_signs_with_it_under_its_own_policy(key, tmp_path, monkeypatch):
+    (tmp_path / "team").mkdir()
+    with new_team(tmp_path / "team", monkeypatch) as team:
+        Path("policy.toml").write_text("")
+        server = team.serve(
+            f"[keys.product]\nkey = '{key}'\npassphrase_file = '{tmp_path}/pin'\n"
+            "policy = 'policy.toml'\nallow = ['cert:ci']\n"
+        )
+        remote = f"{server.url}/keys/product"
+        sign = ["sign", "-k", remote, *IMAGE, tmp_path / "app.bin", "out.bin"]
+        ok(*sign)
+        fails(9, "below 1.2.3+4", *sign, "-v", "1.0.0")
+        assert "cert:ci" in ok("log", "-k", remote).out
+        ok("status", "-k", remote)
+        ok("verify", "-k", key, "out.bin")

@@ -12,7 +12,9 @@ import pytest
 
 import hbs_sign
 from hbs_sign.errors import RollbackError
+from hbs_sign.keys import token_types
 from hbs_sign.keys.token_uri import TokenUri
+from hbs_sign.schemes import PublicKey, parse_type
 from hbs_sign.support.address import KeyAddress
 from tests.support.firmware import IMAGE, firmware
 from tests.support.tool import fails, ok
@@ -112,3 +114,36 @@ def test_a_bad_address_is_refused_without_its_pin(code, cause, address):
     pytest.importorskip("PyKCS11")
     for command in ("keygen", "getpub", "status"):
         assert "hunter2" not in fails(code, cause, command, "-k", f"pkcs11:{address}").err
+
+
+def test_an_hss_type_goes_into_the_standards_attributes_and_back():
+    key_type = parse_type("hss-sha256-h10-w4+h5-w8")
+    public, private = token_types.type_attributes(key_type)
+    numbers = {kind: token_types.unpack(value) for kind, value in private.items()}
+    assert (public, numbers) == ({}, {0x617: [2], 0x61A: [6, 5], 0x61B: [3, 4]})  # RFC 8554's codes
+    bare = token_types.public_key_of(token_types.pack(0x46), PublicKey.blank(key_type).raw, b"", "")
+    assert not bare.type.complete
+    assert token_types.with_levels(bare, private[0x61A], private[0x61B]).type == key_type
+    assert token_types.with_levels(bare, b"", b"") == bare
+
+
+def test_a_second_lower_tree_under_one_upper_leaf_is_withheld():
+    pyhsslms.HssLmsPrivateKey.genkey("hsm", levels=2, lmots_type=pyhsslms.lmots_sha256_n32_w2)
+    hss = pyhsslms.HssLmsPrivateKey("hsm").hss_prv
+
+    class Device(hbs_sign.Signer):
+        def public_key(self):
+            return Path("hsm.pub").read_bytes()
+
+        def sign(self, message):
+            return hss.sign(message)
+
+    signer = hbs_sign.open_signer(Device())
+    signer.sign(b"one")
+    # As a restored signer would that draws its lower trees at random. Leaf 1 itself is new.
+    hss.prv[0].q = 0
+    hss.prv[1] = pyhsslms.LmsPrivateKey(lmots_type=pyhsslms.lmots_sha256_n32_w2, q=1)
+    hss.pub[1] = hss.prv[1].publicKey()
+    hss.sig[0] = hss.prv[0].sign(hss.pub[1].serialize())
+    with pytest.raises(RollbackError, match="upper leaf"):
+        signer.sign(b"two")
