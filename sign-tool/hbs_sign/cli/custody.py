@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..errors import UsageError
 from ..operations import custody
 from ..operations.ceremony import Ceremony, check_ceremony_folder, hold_ceremony
 from . import common
+from .common import Function
 from .passphrase import other_passphrase
 from .protection import share_option, shares_option
 
@@ -72,7 +74,7 @@ def mirror(key: Path, folder: Path | None, stop: bool, state: str | None, as_jso
         common.print_fields({"Mirror": done.folder or "none", "Records copied": done.copied})
 
 
-def _type_option(flag: str, name: str, key: str) -> Any:
+def _type_option(flag: str, name: str, key: str) -> Callable[[Function], Function]:
     default, help = getattr(Ceremony, name), f"The type of the {key}."
     return click.option(flag, name, metavar="TYPE", default=default, show_default=True, help=help)
 
@@ -132,7 +134,7 @@ def ceremony(
         click.confirm(
             "Are you the user, and is this the machine, that will sign?", abort=True, err=True
         )
-    safe = safe_passphrase_file and common.new_passphrase(safe_passphrase_file)
+    safe = common.new_passphrase(safe_passphrase_file) if safe_passphrase_file else None
     passphrase = common.new_passphrase(passphrase_file)
     with common.progress_bar() as progress:
         report = hold_ceremony(

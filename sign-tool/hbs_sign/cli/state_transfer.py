@@ -235,7 +235,8 @@ def import_(
     if cancel and (dry_run or witness or allow_unmarked):
         raise click.UsageError("--cancel imports nothing, so it takes no option of an import")
     opener, file = _opener(export, options), options["passphrase_file"]
-    arguments = _key_arguments(options) | {"passphrase": opener or passphrase_source(file)}
+    arguments = _key_arguments(options)
+    arguments["passphrase"] = opener or passphrase_source(file)
     if cancel:
         done = cancel_import(export=export, confirm=_confirm(yes), **arguments)
     else:

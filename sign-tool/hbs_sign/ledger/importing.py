@@ -132,7 +132,7 @@ def start_from(opened: OpenKey, change: Change, attempt: Taking, witness: str) -
     claim = attempt.claim(change, attempt.place())
     # A reserve knows only the releases before it was split off. The witness may know later ones.
     seen = [each.state.rules for each in reversed(change.witness.ledgers.values())]
-    rules = _with_log(combined([*seen, old and old.rules, export.rules]), source)
+    rules = _with_log(combined([*seen, old.rules if old else None, export.rules]), source)
     state = opened.new_state(claim.new_ledger, export.leaves, witness)
     used = export.used | old.used if old else export.used
     change.start(_imported(source), replace(state, used=used, rules=rules))

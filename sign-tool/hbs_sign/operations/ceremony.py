@@ -238,6 +238,6 @@ def _record(folder: Path, plan: Ceremony, report: CeremonyReport) -> str:
     lines += [f"\nSafe {n} is kept at: {blank}" for n in range(1, plan.safes + 1)]
     lines += [f"\nShare {n} is held by: {blank}" for n in range(1, len(report.shares) + 1)]
     lines += ["", "We saw these keys made, and that no other copy of them was taken."]
-    for name in plan.participants or [blank] * 2:
-        lines.append(f"\n{printable(name):<28}  Signature: {blank}  Date: __________")
+    for person in plan.participants or [blank] * 2:
+        lines.append(f"\n{printable(person):<28}  Signature: {blank}  Date: __________")
     return "\n".join([*lines, ""])

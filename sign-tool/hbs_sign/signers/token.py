@@ -56,7 +56,7 @@ class TokenSigner(ExternalSigner):
             if stream.seek(0, 2) > _MESSAGE_LIMIT:
                 raise InputError(f"a token signs at most {_MESSAGE_LIMIT // MIB} MiB; sign a hash")
         stored = log.stored(message.sha256())
-        return stored and self.accept(message, stored.data)
+        return self.accept(message, stored.data) if stored else None
 
     def serve(self, request: SignRequest) -> SignResult:
         result = super().serve(request)

@@ -143,7 +143,7 @@ class Signing:
         arguments = self._with_asked_lists(take_options(arguments, "--key -k")[1])
         keys = [self.hash_based_default, self.classical_default, *(k.name for k in self.given)]
         arguments += [f"--key={key}" for key in keys if key]
-        arguments = [*self._image_name(), *arguments]
+        arguments += self._image_name()
         if self.noted.signer_command and not self.noted.signer_cache:
             # The files of one image share a digest, and each call would cost the signer a leaf.
             arguments.append(f"--signer-cache={self.recipe.folder / SIGNER_CACHE}")
