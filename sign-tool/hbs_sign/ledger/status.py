@@ -76,7 +76,7 @@ def read_status(opened: OpenKey) -> KeyStatus:
     return status_of(
         key,
         state,
-        head and head.hash,
+        head.hash if head else None,
         ledger.store.location,
         witness_path(key.id),
         warnings,
