@@ -17,8 +17,6 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError, KeyFileError
 from ..support.message import Message
 from ..support.parallel import in_order
-from .cache import Cache
-from .cached_tree import CachedTree, stored_height
 from .hashes import Hash
 from .hypertree import Layer, split_leaf
 from .keytype import MESSAGE_SIZE, KeyType, Level, StatelessType, Work
@@ -28,6 +26,7 @@ from .winternitz import Winternitz, split_digits
 from .xmss import addressed_trees, sign_upwards, split_seeds
 
 if TYPE_CHECKING:
+    from .cache import Cache
     from .public import PublicKey
 
 #: What pure signing with an empty context puts before the message (algorithm 22).
@@ -150,6 +149,8 @@ class SlhDsaType(StatelessType):
     def signing_work(self) -> list[Work]:
         fors = Work(TreeKind.FORS, None, self.fors_trees << self.fors_height)
         if self.depth == 1:
+            from .cached_tree import stored_height  # late, as in _open_top()
+
             return [Work(TreeKind.SLH, self.ots, 1 << stored_height(self.height)), fors]
         return [*self.keygen_work * self.depth, fors]
 
@@ -222,6 +223,8 @@ def _open_top(
     key_type: SlhDsaType, top: Tree, leaf: int, cache: Cache | None, progress: Progress
 ) -> Layer:
     """Only a key of one tall tree is worth a cache."""
+    from .cached_tree import CachedTree  # late, so that verifying loads no signer's code
+
     root, path = CachedTree(top, cache if key_type.depth == 1 else None, 0).open(leaf, progress)
     return Layer(top, leaf, root, path)
 
