@@ -36,9 +36,16 @@
 #define ERASE_SECTOR   0x09u
 #define SWAP_CONTROL   0x46u
 
-#define SWAP_REPORT         0x08u
-#define SWAP_DISABLE        0x10u
-#define SWAP_STATE_DISABLED 0x05u
+#define SWAP_REPORT              0x08u
+#define SWAP_DISABLE             0x10u
+#define SWAP_STATE_UNINITIALIZED 0x00u
+#define SWAP_STATE_DISABLED      0x05u
+
+#if defined(HBS_CHIP_ALLOW_BLOCK_SWAP)
+#define SWAP_MAY_STAY_OPEN true
+#else
+#define SWAP_MAY_STAY_OPEN false
+#endif
 
 /* A block cannot be read while a command works on it, so this runs from RAM and calls nothing. */
 __attribute__((section(".ramfunc"), noinline, long_call)) static void launch(void)
@@ -149,14 +156,13 @@ static bool swap_is_disabled(void)
  */
 static bool close_swap(void)
 {
-#if defined(HBS_CHIP_ALLOW_BLOCK_SWAP)
-	const bool may_stay_open = true;
-#else
-	const bool may_stay_open = false;
-#endif
-
 	return swap_is_disabled() || (control_swap(SWAP_DISABLE) && swap_is_disabled()) ||
-	       may_stay_open;
+	       SWAP_MAY_STAY_OPEN;
+}
+
+bool hbs_chip_can_lock(void)
+{
+	return SWAP_MAY_STAY_OPEN || swap_is_disabled() || FCCOB5 == SWAP_STATE_UNINITIALIZED;
 }
 
 bool hbs_chip_lock(uint32_t offset, uint32_t size)

@@ -50,6 +50,8 @@
 #define OPTCR_OPTLOCK (1u << 0)
 #define OPTCR_OPTSTRT (1u << 1)
 #define OPTCR_BFB2    (1u << 4)
+#define OPTCR_RDP     0xFF00u
+#define OPTCR_LEVEL_2 0xCC00u
 #define OPTCR_NWRP_AT 16
 #define OPTCR_SPRMOD  (1u << 31)
 #define NWRP          0xFFFu
@@ -303,6 +305,12 @@ bool hbs_chip_open(uint32_t offset, uint32_t size)
 	}
 	(void)set_options(before, false);
 	return false;
+}
+
+/* At read protection level 2 the option bytes can never change again. */
+bool hbs_chip_can_lock(void)
+{
+	return !is_execute_only_mode() && (OPTCR & OPTCR_RDP) != OPTCR_LEVEL_2;
 }
 
 bool hbs_chip_protect(uint32_t offset, uint32_t size)

@@ -34,6 +34,8 @@ class Chip(ABC):
     size: int
     #: The protection that the chip keeps without power, as a bit for each unit.
     options = 0
+    #: Whether the block swap is initialised, or the read protection is at level 2.
+    defies_lock = False
 
     def __init__(self, cpu: unicorn.Uc) -> None:
         self.cpu = cpu
@@ -99,7 +101,7 @@ class K64f(Chip):
     FSTAT, FCCOB, FPROT = 0x40020000, 0x40020004, 0x40020010
     STCTRLH, TOVALH, TOVALL, PRESC = 0x40052000, 0x40052004, 0x40052006, 0x40052016
     CCIF, FPVIOL = 0x80, 0x10
-    PROGRAM_PHRASE, ERASE_SECTOR = 0x07, 0x09
+    PROGRAM_PHRASE, ERASE_SECTOR, SWAP_CONTROL = 0x07, 0x09, 0x46
 
     def __init__(self, cpu: unicorn.Uc) -> None:
         super().__init__(cpu)
@@ -138,6 +140,9 @@ class K64f(Chip):
     def _run_command(self) -> bool:
         word, *data = (self._registers[self.FCCOB + 4 * index] for index in range(3))
         command, offset = word >> 24, word & 0xFFFFFF
+        if command == self.SWAP_CONTROL and data[0] >> 24 == 0x08:  # a report, in FCCOB5
+            self._registers[self.FCCOB + 6] = int(self.defies_lock)
+            return True
         if command == self.ERASE_SECTOR:
             return self._apply(Operation(offset, b"\xff" * 0x1000, is_erase=True))
         if command != self.PROGRAM_PHRASE or self.flash[offset : offset + 8] != b"\xff" * 8:
@@ -180,7 +185,8 @@ class Stm32f4(Chip):
         if address == self.STORED_NWRP:
             return ~self.options & 0xFFF
         if address == self.OPTCR:
-            return (~self.protected & 0xFFF) << 16 | self._registers[address] & self.OPTLOCK
+            others = 0xCC00 * self.defies_lock | self._registers[address] & self.OPTLOCK
+            return (~self.protected & 0xFFF) << 16 | others
         return self._registers.get(address, 0)
 
     def _write(self, address: int, value: int) -> None:

@@ -26,7 +26,10 @@ __attribute__((section(".vectors"), used)) static const struct {
 	void (*reset)(void);
 	void (*non_maskable_interrupt)(void);
 	void (*hard_fault)(void);
-} vectors = {stage_stack_end, stage_reset, stop, stop};
+	/* An installer puts a few instructions among these, as it does in any other vector table.
+	 */
+	uint32_t unused[10];
+} vectors = {stage_stack_end, stage_reset, stop, stop, {0}};
 
 void stage_reset(void)
 {

@@ -27,6 +27,9 @@ HBS_CHIP_MUST_CHECK bool hbs_chip_program(uint32_t offset, const void *data, uin
 /* Whether any part of the range is protected. */
 bool hbs_chip_is_protected(uint32_t offset, uint32_t size);
 
+/* Whether nothing lasting stands in the way of hbs_chip_lock(). This changes nothing. */
+bool hbs_chip_can_lock(void);
+
 /*
  * The lock. A port that has a flash driver of its own supplies only these three. The chip protects
  * whole units (regions or sectors), so each call acts on every unit that the range touches.
