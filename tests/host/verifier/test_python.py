@@ -20,8 +20,11 @@ LMS, HSS = "lms-sha256-h5-w2", "hss-sha256-h5-w2+h5-w2"
 def test_results_are_the_headers_and_lie_far_apart():
     headers = "".join(path.read_text() for path in LIBRARY.glob("include/hbs/*.h"))
     found = re.findall(r"#define HBS_(?:ERROR_)?(\w+) +0x(\w{8})U", headers)
-    assert {name: int(value, 16) for name, value in found} == dict(verifier.Result.__members__)
-    for error in {0, 0xFFFFFFFF, *verifier.Result} - {verifier.Result.OK}:
+    values = {name: int(value, 16) for name, value in found}
+    # Python has no use for the results that only a device's store and first stage give.
+    assert verifier.Result.__members__.items() <= values.items()
+    assert len(set(values.values())) == len(found)
+    for error in {0, 0xFFFFFFFF, *values.values()} - {verifier.Result.OK}:
         assert (error ^ verifier.Result.OK).bit_count() >= 12
 
 
