@@ -15,6 +15,8 @@ static flash_config_t *driver(void)
 	static flash_config_t config;
 
 	FLASH_Init(&config);
+	/* The driver leaves this at 0, and then skips FPROT and reports success. */
+	config.ftfxConfig[0].flashDesc.feature.ProtRegBits = 32;
 	return &config;
 }
 
