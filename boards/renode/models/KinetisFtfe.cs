@@ -63,7 +63,7 @@ namespace Antmicro.Renode.Peripherals.MTD
         {
             var command = registers[Fccob + 3];
             var address = BitConverter.ToInt32(registers, Fccob) & 0xFFFFFF;
-            var alignment = command == ProgramPhrase ? PhraseSize : 2 * PhraseSize;
+            var alignment = command is ProgramPhrase or ReadResource ? PhraseSize : 2 * PhraseSize;
             var valid = address % alignment == 0 && address < flashSize;
             return command switch
             {

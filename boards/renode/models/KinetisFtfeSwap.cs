@@ -49,11 +49,11 @@ namespace Antmicro.Renode.Peripherals.MTD
         // Of the chip's information rows, only the swap's field is modelled.
         private byte ReadSwapField(int address)
         {
-            if(address != SwapField || registers[Fccob + 7] != 0)
+            if(address < SwapField || address >= SwapField + SettingsSize || registers[Fccob + 7] != 0)
             {
                 return Refuse(AccessError, $"the resource at 0x{address:X} is not modelled");
             }
-            Array.Copy(cells, flashSize, registers, Fccob + 4, PhraseSize);
+            Array.Copy(cells, flashSize + address - SwapField, registers, Fccob + 4, PhraseSize);
             return Success;
         }
 
