@@ -2,21 +2,21 @@
 
 from tests.workspace.project import run
 
-LOCK = "SB_CONFIG_BOOT_HBS_LOCK=y"
-OTHER_CHIP = "b_u585i_iot02a"
+LOCK = "SB_CONFIG_BOOT_HBS_LOCK=y", "SB_CONFIG_MCUBOOT_MODE_OVERWRITE_ONLY=y"
+OTHER_CHIP = "nucleo_h753zi"
 
 
 def test_a_chip_without_a_lock(project):
     project.keygen()
-    project.use_key(project.key, LOCK)
+    project.use_key(project.key, *LOCK)
     result = project.build("--sysbuild", "--cmake-only", board=OTHER_CHIP, check=False)
     assert result.returncode != 0
-    assert "cannot lock the flash of the stm32u585xx" in " ".join(result.stdout.split())
+    assert "cannot lock the flash of the stm32h753xx" in " ".join(result.stdout.split())
 
 
 def test_a_lock_of_the_boards_own(project):
     project.keygen()
-    project.use_key(project.key, LOCK, "SB_CONFIG_BOOT_HBS_LOCK_CUSTOM=y")
+    project.use_key(project.key, *LOCK, "SB_CONFIG_BOOT_HBS_LOCK_CUSTOM=y")
     (project.source / "port").mkdir()
     project.write("port/zephyr/module.yml", "name: port", "build:", "  cmake: .")
     project.write("port/CMakeLists.txt", "zephyr_sources(lock.c)")
@@ -35,7 +35,7 @@ def test_a_lock_of_the_boards_own(project):
 def test_a_partition_that_the_lock_would_cover(project):
     """The K64F's regions are larger than its sectors."""
     project.keygen()
-    project.use_key(project.key, LOCK)
+    project.use_key(project.key, *LOCK)
     project.write(
         "settings.overlay",
         "&boot_partition { reg = <0 0x1e000>; };",
