@@ -96,6 +96,7 @@ def bench_arguments(type_name: str, message: bytes, bits: int) -> tuple[list[byt
     return [item for data in inputs for item in (data, len(data))], signature.steps or 0
 
 
+@cache
 def meter_verification(
     elf: Path, type_name: str, message: bytes, bits: int, flash: Flash
 ) -> tuple[Measurement, int]:
@@ -107,7 +108,6 @@ def meter_verification(
     return measurement, steps
 
 
-@cache
 def cost_line(
     type_name: str,
     profile: str,

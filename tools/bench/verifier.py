@@ -17,7 +17,9 @@ from tools.m4.meter import K64F, STM32F4, measure
 from tools.rigs.signing import image_entries, sign, tlv_area
 
 DEEPEST_TUNING = 27
-IMAGE_SIZE = 256 * costs.KIB
+#: The tuning of the second signature that is metered. Deeper ones lie on the same line.
+METERED_TUNING = 22
+IMAGE_SIZE = 32 * costs.KIB
 PAPER_TYPE = "xmss-sha2-10-256"
 
 Row = dict[str, object]
@@ -35,7 +37,7 @@ def verification() -> list[Row]:
     rows: list[Row] = []
     for name, profile in benchmarked():
         key_type = parse_type(name)
-        line = cost_line(name, profile, DEEPEST_TUNING)
+        line = cost_line(name, profile, METERED_TUNING)
         for bits in (0, 24, DEEPEST_TUNING) if key_type.stateful else (0,):
             steps = key_type.expected_steps(bits) if key_type.stateful else 0
             cost, limit = line.at(steps), costs.LIMITS.get((name, profile, bits))
@@ -51,7 +53,7 @@ def steps_and_blocks() -> list[Row]:
     """The cost of one chain step, and of one SHA-256 block with all that surrounds it."""
     rows: list[Row] = []
     for name, profile in benchmarked():
-        line = cost_line(name, profile, DEEPEST_TUNING)
+        line = cost_line(name, profile, METERED_TUNING)
         fixed, one, blocks = line.at(0), line.at(1), line.untuned.sha256_blocks
         per_block = round(line.untuned.cycles / blocks) if blocks else None
         row = {"type": name, "profile": profile, "fixed_cycles": round(fixed.cycles)}
@@ -119,12 +121,13 @@ def placement() -> list[Row]:
     for name in ("lms-sha256-h10-w4", PAPER_TYPE):
         steps = parse_type(name).mean_steps
         for profile in PROFILES:
-            lines = {at: cost_line(name, profile, DEEPEST_TUNING, *places[at]) for at in places}
+            lines = {at: cost_line(name, profile, METERED_TUNING, *places[at]) for at in places}
             row = {at: millions(line.at(steps).flash_cycles) for at, line in lines.items()}
             ram = lines["k64f_ram"].untuned.ram
             rows.append({"work": f"{name}, {profile}", **row, "ram": ram})
+    scale = 256 * costs.KIB / IMAGE_SIZE
     hashes = {at: costs.hash_image(IMAGE_SIZE, *places[at]) for at in places}
-    row = {at: millions(cost.flash_cycles) for at, cost in hashes.items()}
+    row = {at: millions(cost.flash_cycles * scale) for at, cost in hashes.items()}
     return [*rows, {"work": "hashing 256 KiB", **row, "ram": hashes["k64f_ram"].ram}]
 
 
@@ -138,7 +141,7 @@ def paper_table() -> list[Row]:
     steps = {f"t{bits}": parse_type(PAPER_TYPE).expected_steps(bits) for bits in (0, 10, 27)}
     rows: list[Row] = []
     for label, (profile, patches) in variants.items():
-        line = cost_line(PAPER_TYPE, profile, DEEPEST_TUNING, patches=patches)
+        line = cost_line(PAPER_TYPE, profile, METERED_TUNING, patches=patches)
         row = {column: millions(line.at(mean).flash_cycles) for column, mean in steps.items()}
         rows.append({"verifier": label, **row})
     return rows

@@ -10,10 +10,11 @@ from pathlib import Path
 import click
 
 from ..operations.planning import PlannedType, plan_key
+from ..planning import BOARDS, CORES, DEFAULT_BOARD
 from ..planning.candidates import Point
 from ..planning.plot import duration
 from . import common
-from .target_options import board_option, profile_option
+from .target_options import profile_option
 
 _BAR_WIDTH = 40
 _TIME_UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -42,6 +43,7 @@ def _size(context: click.Context, option: click.Parameter, text: str | None) -> 
     epilog=common.examples(
         "plan --releases 5000 --room 4K --sign-time 1m",
         "plan --board stm32f4_disco --image-size 256K --plot plan.png",
+        "plan --core cortex-m0plus --mhz 48",
         "plan -t lms-sha256-h15-w4 -t xmss-sha2-16-256 --json",
     )
 )
@@ -75,7 +77,15 @@ def _size(context: click.Context, option: click.Parameter, text: str | None) -> 
     callback=_seconds,
     help="How long making the key may take.",
 )
-@board_option
+@click.option(
+    "--board",
+    metavar="BOARD",
+    help=f"The board that verifies: {', '.join(BOARDS)}, or any other with --core. Without "
+    f"either option, it is {DEFAULT_BOARD}.",
+)
+@click.option(
+    "--core", type=click.Choice(list(CORES)), help="The core of any other board. Needs --mhz."
+)
 @click.option(
     "--mhz", type=click.IntRange(1, 10_000), metavar="MHZ", help="Its clock, if not the usual one."
 )
@@ -104,7 +114,8 @@ def plan(
     room: int | None,
     sign_time: float,
     keygen_time: float,
-    board: str,
+    board: str | None,
+    core: str | None,
     mhz: int | None,
     profile: str,
     image_size: int | None,
@@ -116,7 +127,8 @@ def plan(
 ) -> None:
     """Find which key, and how much tuning, suit a project.
 
-    Signing and keygen times are measured on this machine. Times on the board are modelled.
+    Signing and keygen times are measured on this machine. Times on the board are modelled, or
+    for some cores only estimated from a count of instructions.
     """
     found = plan_key(
         releases=releases,
@@ -124,6 +136,7 @@ def plan(
         sign_time=sign_time,
         keygen_time=keygen_time,
         board=board,
+        core=core,
         mhz=mhz,
         profile=profile,
         image_size=image_size,
@@ -140,7 +153,7 @@ def plan(
     common.print_fields(
         {
             "Signer": f"{found.kernel} kernel, {found.threads} threads (measured)",
-            "Verifier": f"{found.verifier} (modelled)",
+            "Verifier": f"{found.verifier} ({found.basis})",
             "Image hash": image_hash if image_size else None,
         }
     )

@@ -45,10 +45,15 @@ class Plan:
     kernel: str
     threads: int
     candidates: tuple[PlannedType, ...]
+    #: The core that was asked for in place of a known board.
+    core: str | None = None
+    #: What the times on the board rest on, in words.
+    basis: str = "modelled"
 
     @property
     def verifier(self) -> str:
-        return f"{self.board} at {self.mhz:g} MHz, {self.profile} profile"
+        core = f" with a {self.core}" if self.core not in (None, self.board) else ""
+        return f"{self.board}{core} at {self.mhz:g} MHz, {self.profile} profile"
 
 
 def plan_key(
@@ -57,7 +62,8 @@ def plan_key(
     room: int | None = None,
     sign_time: float = 10,
     keygen_time: float = 600,
-    board: str = DEFAULT_BOARD,
+    board: str | None = None,
+    core: str | None = None,
     mhz: float | None = None,
     profile: str = PROFILES[0],
     image_size: int | None = None,
@@ -66,14 +72,19 @@ def plan_key(
     draft: bool = False,
     plot: StrPath | None = None,
 ) -> Plan:
-    """The types that meet the needs, fastest to verify first, or else just the `types` named."""
+    """The types that meet the needs, fastest to verify first, or else just the `types` named.
+
+    For a board that has no model, give its `core` and `mhz`. Its name is then only a label.
+    """
     form = _picture_format(Path(plot)) if plot else ""
-    target, speed = Target(board, profile, mhz), Speed()
+    target, speed = Target(board or core or DEFAULT_BOARD, profile, mhz, core), Speed()
     planner = Planner(Needs(releases, room, sign_time, keygen_time), target, speed)
     found = [planner.assess(parse_type(name)) for name in types]
     found = found or _choose(planner, known_types(every_hash, draft))
     plan = Plan(
-        board=board,
+        board=target.board,
+        core=core,
+        basis=target.basis,
         mhz=target.clock,
         profile=profile,
         image_ms=target.image_milliseconds(image_size or 0),
@@ -83,7 +94,9 @@ def plan_key(
     )
     if plot:
         curves = {each.key_type: each.curve for each in plan.candidates}
-        write_atomically(plot, picture(curves, plan.image_ms, plan.verifier, form))
+        write_atomically(
+            plot, picture(curves, plan.image_ms, f"{plan.verifier}\n({plan.basis})", form)
+        )
     return plan
 
 

@@ -5,12 +5,14 @@ import sys
 
 import pytest
 
-from hbs_sign.planning import Target, speed, verify_cost
+from hbs_sign.planning import CORES, Target, speed, verify_cost
 from hbs_sign.planning.plot import duration
 from hbs_sign.schemes import parse_type, standard_types
 from tests.support import tool
-from tools.bench.fit_cycles import metered
+from tools.bench.costs import bench_arguments
+from tools.bench.fit_cycles import MODELS, metered
 from tools.m4.meter import K64F, STM32F4
+from tools.rigs.signers import DIGEST
 
 LEAF_STEP_SECONDS = 25e-9
 COUNTER_SECONDS = 2**-25
@@ -85,6 +87,31 @@ def test_the_board_its_clock_and_the_image_set_the_time(steady_machine):
     assert first == second / 2 < third
 
 
+def test_any_board_is_planned_from_its_core_and_clock(steady_machine):
+    asked = ["plan", "-t", "lms-sha256-h15-w4", "--image-size", "64K", "--mhz", 48, "--core"]
+    found = {core: tool.ok(*asked, core, "--json").json for core in CORES}
+    times = {core: one["candidates"][0]["untuned"]["verify_ms"] for core, one in found.items()}
+    assert times["cortex-m33"] < times["cortex-m4"] == times["cortex-m3"] < times["cortex-m0plus"]
+    assert found["cortex-m4"]["image_ms"] < found["rv32imc"]["image_ms"]
+    for core, one in found.items():
+        assert (one["board"], one["core"], one["mhz"]) == (core, core, 48)
+        assert ("instructions" in one["basis"]) == (core not in ("cortex-m3", "cortex-m4"))
+    text = tool.ok(*asked, "cortex-m0plus", "--board", "rpi_pico").out
+    assert "rpi_pico with a cortex-m0plus at 48 MHz, fast profile (only a count of inst" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--board", "rpi_pico"], "give --core and --mhz"),
+        (["--core", "cortex-m7"], "has no usual clock"),
+        (["--core", "cortex-m7", "--mhz", 400, "--board", "frdm_k64f"], "a model of its own"),
+    ],
+)
+def test_a_target_that_is_not_clear_is_refused(options, complaint):
+    tool.fails(2, complaint, "plan", *options)
+
+
 @pytest.mark.parametrize(("name", "start"), [("a.PNG", b"\x89PNG"), ("a.svg", b"<?xml")])
 def test_plot(steady_machine, tmp_path, name, start):
     tool.ok("plan", "-t", "lms-sha256-h15-w4", "-t", "slh-dsa-sha2-128s", "--plot", tmp_path / name)
@@ -143,7 +170,18 @@ def test_durations(seconds, text):
     ],
 )
 def test_the_model_is_within_an_eighth_of_the_emulated_verifier(name, target, flash):
-    measured, steps = metered(name, target.profile, flash, bits=8)
+    measured, steps = metered(name, target.profile, flash, 8)
     cost = verify_cost(parse_type(name), steps, target)
     assert cost.cycles == pytest.approx(measured.flash_cycles, rel=0.125), "run make fit-cycles"
     assert cost.blocks == pytest.approx(measured.sha256_blocks, rel=0.1)
+
+
+@pytest.mark.skipif(
+    not all(map(shutil.which, ["arm-none-eabi-gcc", "clang"])), reason="needs both cross-compilers"
+)
+@pytest.mark.parametrize("core", ["cortex-m0plus", "cortex-m33", "cortex-m4", "rv32imc"])
+def test_the_model_of_a_core_is_within_an_eighth_of_the_emulated_verifier(core):
+    name = "lms-sha256-h5-w2"
+    steps = bench_arguments(name, DIGEST, 0)[1]
+    cost = verify_cost(parse_type(name), steps, Target("any", mhz=1, core=core))
+    assert cost.cycles == pytest.approx(MODELS[CORES[core]].verification(name, "fast"), rel=0.125)
