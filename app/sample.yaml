@@ -48,3 +48,20 @@ tests:
     harness_config:
       pytest_root:
         - ../tests/twister/scenarios/test_first_stage.py
+  hbs.app.migrate:
+    sysbuild: true
+    tags: hbs
+    timeout: 3600
+    # Zephyr has a layout of its own for these two. The scenario builds the old firmware itself.
+    platform_allow: [frdm_k64f, nucleo_f429zi]
+    integration_platforms: [frdm_k64f, nucleo_f429zi]
+    extra_args:
+      - SB_CONFIG_BOOT_HBS_FIRST_STAGE=y
+      - SB_CONFIG_BOOT_HBS_TRIAL_SECONDS=1
+      # It is the bootloader that has to refuse an ECDSA image.
+      - CONFIG_HBS_CHECK_UPLOAD=n
+      - mcuboot_CONFIG_TICKLESS_KERNEL=n
+    harness: pytest
+    harness_config:
+      pytest_root:
+        - ../tests/twister/scenarios/test_migrate.py

@@ -31,6 +31,8 @@ STAGE_MACROS = (
     *("UPDATE", "TRAILER", "SECTOR_SIZE", "TRIAL_SECONDS", "K64F_FSEC", "K64F_FOPT"),
 )
 FIRST_STAGE = ["-Ibootloader/first-stage/src", *(f"-DSTAGE_{name}=16" for name in STAGE_MACROS)]
+INSTALLER = [f"-Ibootloader/installer/{name}" for name in ("include", "src")]
+INSTALLER += ["-DINSTALLER_FLASH=0x8000000U"]
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -50,6 +52,9 @@ def checks() -> list[list[str]]:
     for source in tracked("*.c"):
         if source.startswith(("boards/chips/", "bootloader/first-stage/")):
             flags = ["-std=c11", *CORTEX_M4, *INCLUDES, *FIRST_STAGE]
+            commands.append(["clang-tidy", "--quiet", source, "--", *flags])
+        elif source.startswith("bootloader/installer/") or source.endswith("firmware/battery.c"):
+            flags = ["-std=c11", "-DHBS_TRUST", *CORTEX_M4, *INCLUDES, *INSTALLER]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
         elif source == "tools/m4/firmware/user_mode.c":
             flags = ["-std=c11", "--target=riscv32", "-ffreestanding"]

@@ -6,3 +6,8 @@ west-commands:
       - name: hbs-sign
         class: HbsSign
         help: sign a build with a hash-based key
+  - file: sign-tool/west/hbs_installer_command.py
+    commands:
+      - name: hbs-installer
+        class: HbsInstaller
+        help: make an image that replaces an old MCUboot

@@ -26,8 +26,7 @@ __attribute__((section(".vectors"), used)) static const struct {
 	void (*reset)(void);
 	void (*non_maskable_interrupt)(void);
 	void (*hard_fault)(void);
-	/* An installer puts a few instructions among these, as it does in any other vector table.
-	 */
+	/* An installer puts a few instructions among these, as in any other vector table. */
 	uint32_t unused[10];
 } vectors = {stage_stack_end, stage_reset, stop, stop, {0}};
 

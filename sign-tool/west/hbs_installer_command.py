@@ -1,0 +1,154 @@
+"""The `west hbs-installer` command."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from west.commands import WestCommand
+
+# West loads this file by its path, and not as part of a package.
+sys.path.append(str(Path(__file__).resolve().parent))
+
+from hbs_west import BAD_KEY, Refusal
+from hbs_west.builds import Image
+from hbs_west.installer.gathering import bootloader_in, compile_for, gather, verify, version_of
+from hbs_west.installer.plan import HEADER_SIZE, Migration
+from hbs_west.keys import SIGN_TOOL, read_key
+from hbs_west.signing import take_options
+from hbs_west.trust import Bootloader
+
+DESCRIPTION = """\
+Make an image that the fleet's old MCUboot accepts, and that replaces it with this build's
+bootloader and application. It is written to installer/installer.signed.bin in the build folder.
+Options after -- go to `sign-tool sign`."""
+EXAMPLES = """\
+examples:
+  west hbs-installer --old-build build-old -k ~/keys/ecdsa.pem
+  west hbs-installer --old-build build-old -k rsa.pem --hook battery.c -- --security-counter 7"""
+
+#: The options that the old MCUboot needs its images to be signed with.
+SIGNING_OPTIONS = {
+    "CONFIG_BOOT_IMG_HASH_ALG_SHA512": "--sha=512",
+    "CONFIG_BOOT_SIGNATURE_TYPE_PURE": "--pure",
+    "CONFIG_BOOT_HW_KEY": "--public-key-format=full",
+}
+
+
+class HbsInstaller(WestCommand):
+    def __init__(self) -> None:
+        super().__init__("hbs-installer", "make an image that replaces an old MCUboot", DESCRIPTION)
+
+    def do_add_parser(self, parser_adder: Any) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = parser_adder.add_parser(
+            self.name,
+            help=self.help,
+            description=self.description,
+            epilog=EXAMPLES,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        add = parser.add_argument
+        add("-d", "--build-dir", type=Path, default=Path("build"), help="the new build, signed")
+        add(
+            "--old-build",
+            type=Path,
+            required=True,
+            metavar="DIR",
+            help="a build of the MCUboot that the devices have, alone or in a sysbuild",
+        )
+        add("-k", "--key", help="the fleet's key; without it, the image is left unsigned")
+        add(
+            "--hook",
+            type=Path,
+            action="append",
+            default=[],
+            metavar="FILE",
+            help="C source with the product's own check, as <hbs/installer.h> describes",
+        )
+        add(
+            "--fallback",
+            type=Path,
+            metavar="IMAGE",
+            help="a signed old application, to return to where MCUboot overwrites",
+        )
+        add("--version", help="the installer's; default: the fallback's, or else the application's")
+        add("options", nargs="*", help="more options for sign-tool")
+        return parser
+
+    def do_run(self, args: argparse.Namespace, unknown: list[str]) -> None:
+        try:
+            self.make(args)
+        except Refusal as refusal:
+            self.die(refusal, exit_code=refusal.exit_code)
+        except subprocess.CalledProcessError as error:
+            # sign-tool has said why, and its command line may hold a signer's PIN.
+            sys.exit(error.returncode)
+
+    def make(self, args: argparse.Namespace) -> None:
+        build, new = bootloader_in(args.build_dir)
+        folder = build.folder / "installer"
+        body, signed = folder / "installer.bin", folder / "installer.signed.bin"
+        # An installer of an earlier build must not pass for this one.
+        for path in (body, signed):
+            path.unlink(missing_ok=True)
+
+        old = bootloader_in(args.old_build)[1]
+        migration = gather(old, build, args.fallback)
+        options = signing_options(old, migration, args)
+        if args.key:
+            self.check_key(old, args)
+
+        folder.mkdir(exist_ok=True)
+        code = compile_for(new, migration.new, folder / "installer.elf", args.hook)
+        body.write_bytes(migration.body(code))
+        options += [str(body), str(signed)]
+        if not args.key:
+            self.inf(f"Sign it with: imgtool sign --key KEY {shlex.join(options)}")
+            return
+        subprocess.run([*SIGN_TOOL, "sign", f"--key={args.key}", *options], check=True)
+        size, limit = signed.stat().st_size, migration.old.image_limit
+        self.inf(f"Wrote {signed}, {size:,} of at most {limit:,} bytes")
+
+    def check_key(self, old: Image, args: argparse.Namespace) -> None:
+        files = take_options(args.options, "--passphrase-file")[0].passphrase_file
+        key = read_key(args.key, passphrase_file=files[-1] if files else None)
+        if old.has("CONFIG_BOOT_HBS") or not key.is_classical:
+            raise Refusal(
+                "-k takes the ECDSA, Ed25519 or RSA key of a stock MCUboot; for any other "
+                "bootloader, leave it out and sign the file as an image for that bootloader",
+                BAD_KEY,
+            )
+        trusted = Bootloader.of(old).classical
+        if not trusted:
+            self.wrn(f"{old.folder} does not show whether it trusts {key.name}")
+        elif key.public not in trusted:
+            raise Refusal(f"the old MCUboot in {old.folder} does not trust {key.name}", BAD_KEY)
+        if args.fallback:
+            verify(args.fallback, [args.key])
+
+
+def signing_options(old: Image, migration: Migration, args: argparse.Namespace) -> list[str]:
+    usual = version_of(migration.fallback or migration.application)
+    version = args.version or "{}.{}.{}+{}".format(*usual)
+    asked = tuple(int(number) for number in re.findall(r"\d+", version))
+    if migration.fallback and old.has("CONFIG_MCUBOOT_DOWNGRADE_PREVENTION") and asked > usual:
+        raise Refusal(
+            f"after version {version}, the old MCUboot would refuse the fallback as older"
+        )
+    counter = take_options(args.options, "--security-counter -s")[0].security_counter
+    if old.has("CONFIG_MCUBOOT_HW_DOWNGRADE_PREVENTION") and not counter:
+        raise Refusal("the old MCUboot needs a security counter; add `-- --security-counter N`")
+    return [
+        f"--version={version}",
+        f"--header-size={HEADER_SIZE:#x}",
+        "--pad-header",
+        f"--slot-size={len(migration.old.partitions['slot0']):#x}",
+        "--overwrite-only" if migration.old.mode == "overwrite" else "--align=8",
+        *(option for symbol, option in SIGNING_OPTIONS.items() if old.has(symbol)),
+        *args.options,
+    ]
