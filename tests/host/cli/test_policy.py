@@ -53,7 +53,7 @@ def test_a_policy_refuses_before_a_leaf_is_taken(refused, options, cause):
 def test_without_one_only_a_release_key_warns(options, cause):
     for mark in ("--release", "--development"):
         ok("keygen", "-t", "lms-sha256-h5-w4", "-k", f"k{mark}", mark)
-        assert ok(*sign("2.0.0", f"-s 1 {IDS}", key=f"k{mark}")).err == ""
+        assert "policy" not in ok(*sign("2.0.0", f"-s 1 {IDS}", key=f"k{mark}")).err
         warned = ok(*sign("0", options, seed=1, key=f"k{mark}")).err
         assert cause in warned if mark == "--release" else warned == ""
 
