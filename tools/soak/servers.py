@@ -27,8 +27,8 @@ from tools.rigs.certificates import Authority
 from tools.rigs.signing_server import SigningServer, client_settings, hashed_image
 
 STALL_SECONDS = 300
-# A search by time gives another signature each time, so signing a leaf twice would show.
-TUNING = Tuning(seconds=0.001)
+# Not a search by time, whose leaf no other server may finish.
+TUNING = Tuning(bits=4)
 #: One image in so many is also asked of both servers at once.
 DUPLICATE_EVERY = 10
 

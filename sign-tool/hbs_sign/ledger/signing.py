@@ -87,14 +87,19 @@ def rehearse(opened: OpenKey, gate: Gate, tuning: Tuning, *, release: bool) -> l
     return _Steps(opened).rehearse(request)
 
 
-def upcoming_leaf(opened: OpenKey, message: Message, tuning: Tuning) -> int | None:
+def upcoming_leaf(
+    opened: OpenKey, message: Message, tuning: Tuning, *, served: bool = False
+) -> int | None:
     """The leaf that sign() would answer with, unless another signer comes first."""
     if not opened.key.public.type.stateful:
         return None
     with opened.ledger.reading() as view:
         require_active(view.state)
-        stored = stored_signature(view.table, message.sha256(), tuning)
-        return stored.leaf if stored else _next_leaf(view.state)
+        digest = message.sha256()
+        if stored := stored_signature(view.table, digest, tuning):
+            return stored.leaf
+        begun = unfinished_leaf(view, digest, tuning) if served else None
+        return _next_leaf(view.state) if begun is None else begun
 
 
 class _Steps:

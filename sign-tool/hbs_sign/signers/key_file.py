@@ -42,7 +42,8 @@ class KeyFileSigner(BuiltInSigner):
 
     def next_leaf(self, message: Message, tuning: Tuning | None = None) -> int | None:
         with self._open() as key:
-            return signing.upcoming_leaf(key, message, tuning or self._tuning)
+            served = self._use.keep_open
+            return signing.upcoming_leaf(key, message, tuning or self._tuning, served=served)
 
     def issue(self, message: Message, version: str | None = None) -> SignResult:
         return self.serve(SignRequest(message, version=version))

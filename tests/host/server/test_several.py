@@ -76,8 +76,7 @@ def test_two_servers_at_work_on_one_request_hand_out_one_signature(team, server)
     servers = [serve(team, state, name) for name in ("one", "two")]
 
     def sign(job):
-        # A search by time ends at another counter on each server.
-        request = {"content": hashed_image(b"code", job // 2), "params": {"tune_time": 0.1}}
+        request = {"content": hashed_image(b"code", job // 2), "params": {"tune": 18}}
         return team.http(servers[job % 2], "POST", SIGN, **request).json()["signature"]
 
     with ThreadPoolExecutor(2) as pool:
