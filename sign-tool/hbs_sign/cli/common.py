@@ -150,8 +150,13 @@ def pairs(fields: Mapping[str, object]) -> str:
         for name, value in fields.items()
         if value not in (None, [])
     }
-    line = " ".join(f"{name}={value}" for name, value in values.items())
+    line = " ".join(f"{name}={_one_value(str(value))}" for name, value in values.items())
     return "".join(character if character.isprintable() else "?" for character in line)
+
+
+def _one_value(text: str) -> str:
+    """Quoted if it could pass for further pairs, since a server's caller chooses some."""
+    return json.dumps(text, ensure_ascii=False) if set(text) & set('="') else text
 
 
 def typed(name: str) -> bool:

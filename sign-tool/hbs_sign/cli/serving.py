@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 
@@ -80,8 +81,13 @@ def approve(key: KeyPlace, digest: str | None, kind: str | None, as_json: bool) 
         click.echo("\n".join(map(_describe, listed)) or "Nothing is waiting for approval.")
 
 
+def _fact(value: str) -> str:
+    """The caller chose some of these, and must not make one look like several."""
+    return json.dumps(value, ensure_ascii=False) if set(value) & set(',"') else value
+
+
 def _describe(approval: Approval) -> str:
-    facts = ", ".join(f"{name} {value}" for name, value in approval.facts.items())
+    facts = ", ".join(f"{name} {_fact(value)}" for name, value in approval.facts.items())
     names = ", ".join(approval.approved_by) or "nobody yet"
     lines = [
         f"{approval.digest}  {approval.kind}{facts and ', '}{facts}",

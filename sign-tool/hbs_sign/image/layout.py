@@ -139,6 +139,8 @@ def parse_image(data: bytes, name: object = "the image") -> Image:
 
 def parse_hashed(hashed: bytes) -> Image:
     """An image of which there is only the part that its hash covers."""
+    if len(hashed) < _HEADER.size:
+        raise InputError("the image is not a little-endian MCUboot image")
     image = parse_image(hashed + _TLV_HEADER.pack(_AREA_MAGIC, _TLV_HEADER.size))
     if len(image.hashed) != len(hashed):
         raise InputError("the image is malformed: it goes on after its protected TLVs")

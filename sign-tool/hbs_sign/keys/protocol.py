@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 #: What can be signed. Each is a route and a right of its own.
-Kind = Literal["image", "file", "trust"]
-KINDS: tuple[Kind, ...] = ("image", "file", "trust")
+Kind = Literal["image", "bootloader", "file", "trust"]
+KINDS: tuple[Kind, ...] = ("image", "bootloader", "file", "trust")
 
 
 @dataclass(frozen=True)

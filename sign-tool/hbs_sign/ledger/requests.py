@@ -46,8 +46,11 @@ class RequestBook:
             if not (store.remote and table.execute("SELECT to_regclass('hbs_requests')", [])[0][0]):
                 _make_table(table)
 
-    def add(self, note: Note, seconds: float, at_most: int | None = None) -> bool:
-        """Keep a note for `seconds`, unless its person has `at_most` others of that event."""
+    def add(self, note: Note, seconds: float, at_most: int) -> bool:
+        """Keep a note for `seconds`, unless its person has `at_most` others of that event.
+
+        Adding it again renews it, unless it is a charge.
+        """
         now = int(time.time())
         mine = [self._store.key_id, note.event, note.person]
         where = "FROM hbs_requests WHERE key_id = ? AND event = ? AND person = ?"
@@ -55,11 +58,11 @@ class RequestBook:
             table.execute(
                 "DELETE FROM hbs_requests WHERE key_id = ? AND expires <= ?", [table.key_id, now]
             )
-            if at_most is not None:
-                if table.execute(f"SELECT 1 {where} AND subject = ?", [*mine, note.subject]):
+            if table.execute(f"SELECT 1 {where} AND subject = ?", [*mine, note.subject]):
+                if note.event == "charged":
                     return True
-                if table.execute(f"SELECT count(*) {where}", mine)[0][0] >= at_most:
-                    return False
+            elif table.execute(f"SELECT count(*) {where}", mine)[0][0] >= at_most:
+                return False
             table.execute(
                 "INSERT INTO hbs_requests (key_id, event, person, subject, expires, details)"
                 " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key_id, event, subject, person)"

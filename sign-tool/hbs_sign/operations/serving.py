@@ -29,7 +29,7 @@ from .reporting import KeyLog, key_status
 from .submissions import read_submission
 
 _DAY_SECONDS = 24 * 3600
-# Unless it is given a quota, a caller needs this many days to exhaust a key that is not tiny.
+# Unless it is given a quota, a caller needs this many days to use the leaves of a large ledger.
 _DAYS_TO_EXHAUST, _LEAST_QUOTA = 20, 32
 _STATELESS_QUOTA = 10_000
 
@@ -75,8 +75,7 @@ class ServedKey:
         self.approvals = Approvals(
             self._book, terms.approvals, terms.approvers, terms.approval_hours * 3600
         )
-        usual = max((status.capacity or 0) // _DAYS_TO_EXHAUST, _LEAST_QUOTA)
-        self._quota = terms.signatures_per_day or (usual if status.capacity else _STATELESS_QUOTA)
+        self._quota = terms.signatures_per_day or _usual_quota(status)
 
     def status(self) -> KeyStatus:
         if isinstance(self._terms.key, Path):
@@ -138,3 +137,11 @@ class ServedKey:
             result.untuned_steps,
             result.warnings,
         )
+
+
+def _usual_quota(status: KeyStatus) -> int:
+    """A share of this ledger's leaves, which leaves out reserves and other sites."""
+    if not status.capacity:
+        return _STATELESS_QUOTA
+    leaves = status.capacity - (status.elsewhere or 0)
+    return max(leaves // _DAYS_TO_EXHAUST, min(leaves // 2, _LEAST_QUOTA), 1)

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..image.layout import DIGEST_SIZE
 from ..image.release import release_of
 from ..keys.protocol import Kind
+from ..keys.release import BOOTLOADER
 from ..keys.request import SignRequest
 from ..schemes import Tuning
 from ..schemes.tuning import COUNTER_SIZE
@@ -29,8 +30,11 @@ class Submission:
 
 def read_submission(kind: Kind, body: bytes, tuning: Tuning, image_name: str | None) -> Submission:
     digest, size = hashlib.sha256(body).digest(), {"size": str(len(body))}
-    if kind == "image":
+    if kind in ("image", "bootloader"):
         about = release_of(body, image_name)  # which refuses whatever is not exactly an image
+        if (about.role == BOOTLOADER) != (kind == "bootloader"):
+            found = "a bootloader" if about.role == BOOTLOADER else "an application"
+            raise InputError(f"this image is {found}, which has a route and a right of its own")
         request = SignRequest(Message(digest), body, about.version, tuning, image_name=image_name)
         stated = {
             "version": about.version,

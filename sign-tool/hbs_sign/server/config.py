@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from ..errors import InputError
-from ..keys.protocol import Kind
+from ..keys.protocol import KINDS, Kind
 from ..schemes.tuning import MAX_BITS
 from ..support.inputs import MIB, as_text, read_limited
 
@@ -63,6 +63,7 @@ class Key(_Table, frozen=True):
     passphrase_file: Text | None = None
     policy: Text | None = None
     allow: tuple[str, ...] = ()
+    allow_bootloader: tuple[str, ...] = ()
     allow_files: tuple[str, ...] = ()
     allow_trust: tuple[str, ...] = ()
     allow_read: tuple[str, ...] = ()
@@ -72,12 +73,17 @@ class Key(_Table, frozen=True):
     signatures_per_day: Count | None = None
 
     def signers(self, kind: Kind) -> tuple[str, ...]:
-        return {"image": self.allow, "file": self.allow_files, "trust": self.allow_trust}[kind]
+        return {
+            "image": self.allow,
+            "bootloader": self.allow_bootloader,
+            "file": self.allow_files,
+            "trust": self.allow_trust,
+        }[kind]
 
     @property
     def readers(self) -> tuple[str, ...]:
         """Any right to a key includes that of reading about it."""
-        signers = (*self.allow, *self.allow_files, *self.allow_trust)
+        signers = (entry for kind in KINDS for entry in self.signers(kind))
         return (*signers, *self.approvers, *self.allow_read)
 
 
@@ -87,6 +93,11 @@ class Config(_Table, frozen=True):
     keys: Annotated[dict[str, Key], Meta(min_length=1)]
     oidc: dict[str, OidcRule] = msgspec.field(default_factory=dict)
     limits: Limits = Limits()
+
+    @property
+    def readers(self) -> set[str]:
+        """Whoever has a right to any key."""
+        return {entry for key in self.keys.values() for entry in key.readers}
 
     @property
     def address(self) -> tuple[str, int]:

@@ -48,6 +48,8 @@ class Gate:
     async def enter(
         self, request: Request, allowed: Collection[str], deed: str
     ) -> AsyncIterator[Visit]:
+        if "origin" in request.headers:  # a browser would add its certificate for any site's page
+            raise PolicyError("this server takes no requests from web pages")
         connection: Connection = request.state.connection
         caller = await self._authenticator.identify(
             request.headers.getlist("authorization"), connection.certificate
@@ -69,5 +71,6 @@ class Gate:
         self.monitor.requests.labels(name if name in self.keys else "", status).inc()
         caller = getattr(request.state, "caller", "unidentified")
         peer = request.client.host if request.client else "?"
-        line = f"{peer} {caller} {request.method} {request.scope['path']:.200} {status} {reason}"
+        asked = f"{request.method:.20} {request.scope['path']:.200}"
+        line = f"{peer} {caller} {asked} {status} {reason}"
         _logger.info("%s", printable(line).rstrip())

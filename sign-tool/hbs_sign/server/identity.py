@@ -57,7 +57,7 @@ class Authenticator:
                     claims = await self._verified(token, unverified["header"], rule)
                     matched.append(f"oidc:{name}")
                 except jwt.PyJWTError as error:
-                    faults.append(printable(str(error)))
+                    faults.append(printable(f"{error!s:.300}"))
         if not matched:
             reasons = "; ".join(dict.fromkeys(faults)) or "no rule names its issuer"
             raise UnidentifiedError(f"the token is refused: {reasons}")

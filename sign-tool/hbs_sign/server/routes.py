@@ -20,12 +20,14 @@ from ..keys.pubkey import encode_public
 from ..ledger.status import KeyStatus
 from ..operations.reporting import KeyLog
 from ..schemes import Tuning
+from ..schemes.tuning import MAX_BITS
 from .gate import Gate
 from .limits import bounded, received
 from .refusals import refusal_of
 
 _READ = (attrgetter("readers"), "read")
-_DEEDS = {"image": "sign images with", "file": "sign files with", "trust": "sign trust lists with"}
+_WHAT = {"image": "images", "bootloader": "bootloaders", "file": "files", "trust": "trust lists"}
+_INTEGER_LIMIT = 1 << 31
 _BYTES: dict[str, Any] = {
     "requestBody": {
         "required": True,
@@ -40,9 +42,11 @@ async def _gate(request: Request) -> Gate:
 
 
 async def _tuning(
-    tune: Annotated[int, Query(description="Try 2^tune counters.")] = 0,
+    tune: Annotated[int, Query(ge=0, le=MAX_BITS, description="Try 2^tune counters.")] = 0,
     tune_time: Annotated[float | None, Query(description="Search for so many seconds.")] = None,
-    tune_steps: Annotated[int | None, Query(description="Stop at so few steps.")] = None,
+    tune_steps: Annotated[
+        int | None, Query(ge=1, lt=_INTEGER_LIMIT, description="Stop at so few steps.")
+    ] = None,
 ) -> Tuning:
     return Tuning(tune, tune_time, tune_steps)
 
@@ -104,9 +108,11 @@ async def sign(
 ) -> Answer:
     """Sign an image's header, plain payload and protected TLVs, or a file, or a trust list.
 
+    An image with the bootloader's role is of the kind `bootloader`.
     Repeating a request costs no second leaf.
     """
-    async with gate.to_key(request, name, lambda key: key.signers(kind), _DEEDS[kind]) as visit:
+    deed = f"sign {_WHAT[kind]} with"
+    async with gate.to_key(request, name, lambda key: key.signers(kind), deed) as visit:
         key, limits = gate.keys[name], gate.config.limits
         tuning = bounded(tuning, key.public.type, limits)
         async with received(request, limits) as body:
@@ -164,11 +170,17 @@ async def approve(
 async def metrics(request: Request, gate: TheGate) -> Response:
     """Prometheus metrics of the keys that the caller may read."""
     keys = gate.config.keys
-    readers = {entry for key in keys.values() for entry in key.readers}
-    async with gate.enter(request, readers, "read any key") as visit:
+    async with gate.enter(request, gate.config.readers, "read any key") as visit:
         names = [name for name, key in keys.items() if visit.caller.among(key.readers)]
         text = await visit.account.run(lambda: gate.monitor.exposition(names))
         return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+@guarded.get("/openapi.json", response_class=JSONResponse)
+async def description(request: Request, gate: TheGate) -> Response:
+    """This description."""
+    async with gate.enter(request, gate.config.readers, "read any key"):
+        return JSONResponse(request.app.openapi())
 
 
 @public.get("/health", responses={503: {"model": Health}})
@@ -207,8 +219,7 @@ def application(gate: Gate) -> FastAPI:
     app = FastAPI(
         title="mcuboot-hbs signing server",
         version="1",
-        docs_url=None,  # these two pages would load scripts from other sites
-        redoc_url=None,
+        openapi_url=None,  # FastAPI's own route for it, and its pages, would be open to anyone
         redirect_slashes=False,
         lifespan=watching,
         exception_handlers=dict.fromkeys(failures, _refuse),

@@ -17,7 +17,7 @@ from ..operations.serving import ServedKey, Terms
 from ..support.address import KeyAddress, key_place
 from ..support.arguments import Passphrase
 from .config import Key, Tls, read_config
-from .connections import Connection, event_loop
+from .connections import Connection, Listener, event_loop
 from .gate import Gate
 from .routes import application
 
@@ -41,7 +41,7 @@ class Server:
         host, port = config.address
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = socket.create_server((host, port), family=family)
+            listener = Listener(socket.create_server((host, port), family=family), config.limits)
         except OSError as error:
             raise OutputError(f"cannot listen on {config.listen}: {error.strerror}") from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -49,7 +49,7 @@ class Server:
         logging.getLogger(__package__).setLevel(logging.INFO)
         settings = uvicorn.Config(
             application(self._gate),
-            http=Connection.within(config.limits),
+            http=Connection.of(listener),
             ws="none",
             lifespan="on",
             ssl_context_factory=lambda *_: self._tls,

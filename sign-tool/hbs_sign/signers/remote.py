@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError, SignerError, UsageError
+from ..image.release import release_of
 from ..keys.protocol import Answer, Kind, NextLeaf
+from ..keys.release import BOOTLOADER
 from ..keys.remote import ServerKey
 from ..keys.request import SignRequest
 from ..keys.result import SignResult
@@ -61,7 +63,9 @@ class RemoteSigner(BuiltInSigner):
 
     def _ask(self, request: SignRequest, dry_run: bool) -> Answer:
         body = self._read(request.message if request.hashed is None else Message(request.hashed))
-        kind: Kind = "image" if request.hashed else "trust" if is_list_message(body) else "file"
+        kind: Kind = "trust" if is_list_message(body) else "file"
+        if request.hashed:
+            kind = "bootloader" if release_of(body).role == BOOTLOADER else "image"
         tuning = request.tuning or self._tuning
         query = {
             **_tuning_query(tuning),

@@ -123,3 +123,21 @@ def test_one_subject_is_one_person_whichever_rules_it_matches(team):
             assert len(ok("approve", "-k", key, digest, "--json").json["approved_by"]) == count
         team.be("ci")
         ok(*team.signing(key, fresh=False))
+
+
+def test_approving_again_renews_an_approval(team, key):
+    digest = request(team, key)
+    approve(team, key, digest, "ann", "bob")
+    age = "UPDATE hbs_requests SET expires = expires - 20 * 3600"
+    with contextlib.closing(sqlite3.connect("product.key.state", 120)) as database:
+        with database:
+            database.execute(age)
+        approve(team, key, digest, "ann", "bob")
+        with database:
+            database.execute(age)
+    ok(*team.signing(key, fresh=False))
+
+
+def test_an_images_name_cannot_pass_for_facts(team, key):
+    request(team, key, "--image-name", "app, security counter 1")
+    assert 'name "app, security counter 1", size' in ok("approve", "-k", key).out

@@ -14,7 +14,9 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from hbs_sign.keys.protocol import KINDS
 from tests.support import team as hooks
+from tests.support.firmware import dissect
 from tests.support.issuer import AUDIENCE, DISCOVERY, Issuer, jwk, new_key
 from tests.support.tool import fails, leaves_used, ok
 from tools.rigs.certificates import LOOPBACK, Authority
@@ -24,6 +26,7 @@ KEYS = """
 [keys.product]
 key = "product.key"
 allow = ["cert:ci", "oidc:release"]
+allow_bootloader = ["cert:boot"]
 allow_files = ["cert:files"]
 allow_trust = ["cert:owner"]
 allow_read = ["cert:monitor"]
@@ -75,10 +78,10 @@ def with_token(team, served, token, name=None):
 
 
 def routes(team, served):
-    described = team.http(served, "GET", "/openapi.json", None).json()
+    described = team.http(served, "GET", "/openapi.json").json()
     assert described["openapi"].startswith("3.")
     for path, methods in described["paths"].items():
-        for kind in ("image", "file", "trust") if "{kind}" in path else [""]:
+        for kind in KINDS if "{kind}" in path else [""]:
             for method in methods:
                 yield method.upper(), path.format(name="product", kind=kind, digest="0" * 64)
 
@@ -93,10 +96,11 @@ def test_each_right_opens_only_its_own_routes(team, served):
         "CI": health,
         "monitor": reading,
         "ci": reading | {("POST", f"{base}/sign/image")},
+        "boot": reading | {("POST", f"{base}/sign/bootloader")},
         "files": reading | {("POST", f"{base}/sign/file")},
         "owner": reading | {("POST", f"{base}/sign/trust")},
     }
-    assert len(every) == 11
+    assert len(every) == 13
     for name, opened in expected.items():
         with httpx.Client(verify=team.tls(name), trust_env=False, timeout=120) as client:
             found = {route: client.request(route[0], served.url + route[1]) for route in every}
@@ -245,3 +249,52 @@ def test_a_callers_text_stays_on_one_line_of_the_log(team, served):
     assert "a?forged?" in log and not re.search("^forged|\x1b", log, re.MULTILINE)
     assert json.loads(team.http(served, "GET", "/absent").text)["exit_code"] == 2
     assert leaves_used("product.key") == used
+
+
+BOOTLOADER = ("--role", "bootloader", "--product", "sensor")
+
+
+def test_a_bootloader_takes_a_right_of_its_own(team, served):
+    key, used = f"{served.url}/keys/product", leaves_used("product.key")
+    ok("keygen", "-t", hooks.SMALL, "-k", "local.key")
+    bodies = {}
+    for kind, options in (("image", BOOTLOADER), ("bootloader", ())):
+        ok(*team.signing("local.key", *options))
+        bodies[kind] = dissect(Path("out.bin").read_bytes())[0]
+    for kind, name in (("image", "ci"), ("bootloader", "boot")):
+        answer = team.http(served, "POST", f"/keys/product/sign/{kind}", name, content=bodies[kind])
+        assert answer.status_code == 400 and "a right of its own" in answer.text
+    team.be("ci")
+    fails(9, "may not sign bootloaders", *team.signing(key, *BOOTLOADER))
+    assert leaves_used("product.key") == used
+    team.be("boot")
+    fails(9, "may not sign images", *team.signing(key))
+    ok(*team.signing(key, *BOOTLOADER))
+
+
+@pytest.mark.parametrize("path", ["/docs", "/redoc"])
+def test_the_frameworks_own_pages_are_not_served(team, served, path):
+    assert team.http(served, "GET", path, None).status_code == 404
+
+
+def test_a_web_page_cannot_use_a_browsers_certificate(team, served):
+    request = {"content": hashed_image(b"code"), "headers": {"Origin": "https://page.invalid"}}
+    assert team.http(served, "POST", "/keys/product/sign/image", **request).status_code == 403
+
+
+def test_a_strangers_text_is_not_quoted_at_length(team, served, issuer):
+    before = len(served.log.read_text())
+    for answer in (
+        with_token(team, served, issuer.token(header={"crit": ["://:" * 2000]})),
+        team.http(served, "POST", "/keys/product/sign/image", None, params={"tune": "9" * 4000}),
+        team.http(served, "X" * 4000, "/keys/product", None),
+    ):
+        assert answer.is_client_error and len(answer.text) < 1000
+    assert len(served.log.read_text()) - before < 2000
+
+
+def test_an_images_name_cannot_pass_for_other_fields_of_the_log(team, served):
+    key = f"{served.url}/keys/product"
+    team.be("ci")
+    ok(*team.signing(key, "--image-name", "app approvers=cert:lead"))
+    assert 'image="app approvers=cert:lead" caller=cert:ci' in ok("log", "-k", key).out

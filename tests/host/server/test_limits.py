@@ -103,6 +103,14 @@ def test_the_default_quota_keeps_one_caller_from_exhausting_a_key(team):
     assert leaves_used("product.key") == 1024 // 20
 
 
+def test_the_default_quota_is_a_share_of_the_leaves_that_the_ledger_has(team):
+    team.keygen("product", key_type="lms-sha256-h10-w2")
+    ok("split", "-k", "product.key", "--leaves", 1020, "--yes", "-o", "reserve.export")
+    server = team.serve("[keys.product]\nkey = 'product.key'\nallow = ['cert:ci']")
+    answers = (team.http(server, "POST", SIGN, content=hashed_image(b"", n)) for n in range(3))
+    assert [answer.status_code for answer in answers] == [200, 200, 429]
+
+
 def test_rate(team, serve):
     _, key = serve("requests_per_minute = 1")
     ok("status", "-k", key)
@@ -141,6 +149,17 @@ def test_stalled_requests_hold_up_nobody_else(team, serve):
     ok(*team.signing(key))
     stalled[0].sendall(hashed_image(bytes(968)))
     assert stalled[0].recv(12) == b"HTTP/1.1 200"
+
+
+def test_connections_that_never_begin_tls_are_limited_too(team, serve):
+    server, key = serve("connections = 4\nread_seconds = 600")
+    address = (LOOPBACK, server.port)
+    served = connect(team, server, send=HEAD)
+    silent = [team.stack.enter_context(socket.create_connection(address, 120)) for _ in range(6)]
+    assert until_closed(silent[0]) == until_closed(silent[1]) == b""
+    ok(*team.signing(key))
+    served.sendall(hashed_image(bytes(968)))
+    assert served.recv(12) == b"HTTP/1.1 200"
 
 
 def test_health_and_metrics(team, serve):

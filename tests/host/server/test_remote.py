@@ -127,6 +127,8 @@ def test_a_revoked_leaf_is_refused_before_it_is_spent(team, key):
         ("trust", bytes(100), {}, "where a list should be"),
         ("trust", LABEL + bytes(100), {"tune": 1}, "no room for a tuning counter"),
         ("image", bytes(32), {}, "not a little-endian MCUboot image"),
+        ("image", hashed_image(b"")[:8] + b"\x1c" + bytes(19), {}, "not a little-endian"),
+        ("image", hashed_image(b"code"), {"tune": 1, "tune_steps": 1 << 64}, "tune_steps: "),
         ("image", hashed_image(b"code")[:-1], {}, "truncated"),
         ("image", hashed_image(b"code") + b"\x07\x69\x04\0", {}, "goes on after"),
         ("image", hashed_image(b"code"), {"tune_time": "nan"}, "positive and finite"),
@@ -200,6 +202,8 @@ def test_slips(team, served, key, monkeypatch):
     fails(2, "--state does not apply", "status", "-k", key, "--state", "other.state")
     fails(2, "--state does not apply", *team.signing(key, "--state", "other.state"))
     fails(2, "the server tunes", *team.signing(key, "--tune", 8, "--tune-device", "gpu"))
+    fails(2, "the server tunes", *team.signing(key, "--tune-device", "gpu"))
+    fails(2, "the server tunes", "sign-file", "-k", key, "--tune-device", "gpu", "app.bin", "sig")
     fails(2, "not a key on a signing server", "approve", "-k", "product.key")
     fails(5, "needs a key file", "retire", "-k", key, "--yes")
     with monkeypatch.context() as patch:
