@@ -22,6 +22,15 @@ _SIZE_UNITS = {"": 1, "k": 1 << 10, "kib": 1 << 10, "m": 1 << 20, "mib": 1 << 20
 _HEADINGS = ("Type", "Bytes", "Capacity", "Keygen", "--tune", "Signing", "Steps", "ms", "Untuned")
 
 
+class _AnyBoard(click.Choice):  # type: ignore[type-arg]
+    """Offers the known boards to a shell's completion, and leaves other names to the operation."""
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> str:
+        return str(value)
+
+
 def _quantity(text: str, units: dict[str, float] | dict[str, int], example: str) -> float:
     match = re.fullmatch(r"(0x[0-9a-f]{1,15}|\d{1,15}(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
     if match and match[2] in units:
@@ -79,6 +88,7 @@ def _size(context: click.Context, option: click.Parameter, text: str | None) -> 
 )
 @click.option(
     "--board",
+    type=_AnyBoard(list(BOARDS)),
     metavar="BOARD",
     help=f"The board that verifies: {', '.join(BOARDS)}, or any other with --core. Without "
     f"either option, it is {DEFAULT_BOARD}.",
