@@ -20,7 +20,7 @@ class OptimizingBuild(build_ext):
 
 
 def extension(name, modules, library, include_dirs=(), macros=()):
-    """A stable-ABI extension made of the files `modules` and the C files in the folder `library`."""
+    """A stable-ABI extension of the files `modules` and the C files in the folder `library`."""
     folders = [library, "bootloader/hbs"]
     return Extension(
         f"hbs_sign.{name}",

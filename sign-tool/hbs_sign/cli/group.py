@@ -107,7 +107,8 @@ def sign_tool(context: click.Context) -> None:
 
 def all_commands() -> dict[str, click.Command]:
     """Each command that does some work, under the words that run it. Aliases are left out."""
-    context, found = click.Context(sign_tool), {}
+    context = click.Context(sign_tool)
+    found: dict[str, click.Command] = {}
     for name in sign_tool.list_commands(context):
         command = sign_tool.get_command(context, name)
         if isinstance(command, click.Group):

@@ -31,10 +31,10 @@ struct hbs_flash {
 	/* Erase one whole bank, so `size` is `bank_size`. */
 	int (*erase)(void *context, size_t offset, size_t size);
 	/*
-	 * These two enclose every run of program() and erase(), so that the store can be unprotected
-	 * for it. A boot that changes nothing calls neither. If begin_writing() fails, nothing is
-	 * written and end_writing() is not called. It may also reset the chip, and the next boot
-	 * then asks again. Either may be NULL.
+	 * These two enclose every run of program() and erase(), so that the store can be
+	 * unprotected for it. A boot that changes nothing calls neither. If begin_writing() fails,
+	 * nothing is written and end_writing() is not called. It may also reset the chip, and the
+	 * next boot then asks again. Either may be NULL.
 	 */
 	int (*begin_writing)(void *context);
 	void (*end_writing)(void *context);

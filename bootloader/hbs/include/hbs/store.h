@@ -1,6 +1,6 @@
 /*
- * The store: the trust list in force, and the floors, which are numbers that only ever rise. A power
- * cut during a change leaves all of the old content or all of the new.
+ * The store: the trust list in force, and the floors, which are numbers that only ever rise. A
+ * power cut during a change leaves all of the old content or all of the new.
  *
  * It is checked for damage, but not for forgery. Whoever can write its flash decides what boots.
  * docs/reference/trust-format.md gives the bytes.
