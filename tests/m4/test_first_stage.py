@@ -56,6 +56,15 @@ def test_an_ordinary_boot_writes_nothing_and_leaves_the_store_to_mcuboot(board):
     assert getattr(device.chip, "option_writes", 0) == 0
 
 
+def test_a_watchdog_that_the_option_bytes_start_leaves_time_to_erase(monkeypatch):
+    device = fielded(STM32F4_DISCO)
+    monkeypatch.setattr(device.chip, "starts_watchdog", True)
+    assert device.boot().watchdog_seconds > 30
+    upload(device, bootloader(NEW))
+    assert started(device) == (NEW, True)
+    assert device.chip.watchdog_seconds == TRIAL_SECONDS
+
+
 def test_the_k64f_finds_an_open_debug_port_in_its_configuration_field():
     assert fielded(FRDM_K64F).holds(0x400, b"\xff" * 12 + b"\xfe\xf9\xff\xff")
 

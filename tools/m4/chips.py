@@ -161,6 +161,8 @@ class Stm32f4(Chip):
     PG, SER, STRT, LOCK, WRPERR, OPTLOCK, OPTSTRT = 1, 2, 1 << 16, 1 << 31, 0x10, 1, 2
     #: Where each sector of the first bank starts, and where the last ends.
     SECTORS = (0, 0x4000, 0x8000, 0xC000, 0x10000, *range(0x20000, 0x100001, 0x20000))
+    #: Whether the option bit WDG_SW is clear, so that every reset starts the watchdog.
+    starts_watchdog = False
 
     def __init__(self, cpu: unicorn.Uc) -> None:
         super().__init__(cpu)
@@ -172,6 +174,9 @@ class Stm32f4(Chip):
         super().reset()
         self._registers = {self.CR: self.LOCK, self.OPTCR: self.OPTLOCK}
         self._registers |= {self.STORED_NWRP_BANK_2: 0xFFF, self.OPTCR1: 0xFFF << 16}
+        self._registers |= {self.IWDG_PR: 0, self.IWDG_RLR: 0xFFF}
+        if self.starts_watchdog:
+            self.watchdog_seconds = 0.512
         #: How often the option bytes were programmed.
         self.option_writes = 0
         self._last_store: Operation | None = None
@@ -186,7 +191,7 @@ class Stm32f4(Chip):
             return ~self.options & 0xFFF
         if address == self.OPTCR:
             others = 0xCC00 * self.defies_lock | self._registers[address] & self.OPTLOCK
-            return (~self.protected & 0xFFF) << 16 | others
+            return (~self.protected & 0xFFF) << 16 | (not self.starts_watchdog) << 5 | others
         return self._registers.get(address, 0)
 
     def _write(self, address: int, value: int) -> None:

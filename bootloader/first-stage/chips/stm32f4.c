@@ -11,6 +11,10 @@
 #define RLR          IWDG(0x08)
 #define SR           IWDG(0x0C)
 
+/* While this option bit is clear, every reset starts the watchdog. */
+#define FLASH_OPTCR  (*(volatile uint32_t *)0x40023C14U)
+#define OPTCR_WDG_SW 0x20U
+
 #define KEY_START  0xCCCCU
 #define KEY_UNLOCK 0x5555U
 #define KEY_RELOAD 0xAAAAU
@@ -21,8 +25,17 @@
 
 _Static_assert(STAGE_TRIAL_SECONDS <= 0xFFFU / TICKS_PER_SECOND, "the counter has 12 bits");
 
+/*
+ * Such a watchdog allows half a second, which one erase outlasts. The update would still be pending
+ * after the reset, and so for ever. The slowest clock allows half a minute.
+ */
 void stage_prepare_chip(void)
 {
+	if ((FLASH_OPTCR & OPTCR_WDG_SW) == 0) {
+		KR = KEY_UNLOCK;
+		PR = DIVIDE_BY_256;
+		KR = KEY_RELOAD;
+	}
 }
 
 void stage_start_watchdog(uint32_t seconds)
