@@ -11,6 +11,10 @@
 
 #include <hbs/hbs.h>
 
+#if defined(CONFIG_MCUBOOT)
+#include <mcuboot_config/mcuboot_config.h>
+#endif
+
 /* Zephyr 4.4 renamed these macros, and warns of the old names. */
 #if !defined(PARTITION_ID)
 #define PARTITION_ID FIXED_PARTITION_ID
@@ -21,6 +25,10 @@
 
 static inline int hbs_area_read(void *area, size_t offset, void *out, size_t size)
 {
+#if defined(CONFIG_MCUBOOT)
+	/* Storing a list verifies every image. A reset in there would recur on each boot. */
+	MCUBOOT_WATCHDOG_FEED();
+#endif
 	return flash_area_read(area, (off_t)offset, out, size);
 }
 
