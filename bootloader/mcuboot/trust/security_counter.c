@@ -8,7 +8,9 @@
 #include <bootutil/fault_injection_hardening.h>
 #include <bootutil/security_cnt.h>
 #include <mcuboot_config/mcuboot_config.h>
+#include <sysflash/sysflash.h>
 
+#include "area.h"
 #include "trust.h"
 
 BOOT_LOG_MODULE_DECLARE(mcuboot);
@@ -27,11 +29,36 @@ fih_ret boot_nv_security_counter_get(uint32_t image_id, fih_int *security_cnt)
 	FIH_RET(fih_ret_encode_zero_equality(floor > UINT32_MAX));
 }
 
+/*
+ * After a permanent swap MCUboot takes the counter from the primary slot before it validates that.
+ * It does so even if the swap gave up for lack of room, and left the application's own bytes there.
+ */
+static hbs_result check_origin_of_counter(uint32_t image_id)
+{
+#if defined(MCUBOOT_OVERWRITE_ONLY) || defined(MCUBOOT_DIRECT_XIP)
+	return HBS_OK;
+#else
+	const struct hbs_source primary = hbs_area_source(FLASH_AREA_IMAGE_PRIMARY(image_id));
+	uint8_t header[HBS_HEADER_SIZE];
+
+	return hbs_trust_image_verify(&hbs_mcuboot_trust, HBS_ROLE_IMAGE(image_id), &primary,
+				      header);
+#endif
+}
+
 int32_t boot_nv_security_counter_update(uint32_t image_id, uint32_t img_security_cnt)
 {
-	hbs_result result = hbs_store_raise(&hbs_mcuboot_trust.store, HBS_FLOOR_IMAGE(image_id),
-					    img_security_cnt);
+	struct hbs_store *store = &hbs_mcuboot_trust.store;
 
+	if (img_security_cnt <= hbs_store_floor(store, HBS_FLOOR_IMAGE(image_id))) {
+		return 0;
+	}
+
+	hbs_result result = check_origin_of_counter(image_id);
+
+	if (result == HBS_OK) {
+		result = hbs_store_raise(store, HBS_FLOOR_IMAGE(image_id), img_security_cnt);
+	}
 	/* After an error MCUboot would boot nothing, and for good if the store stays unwritable. */
 	if (result != HBS_OK) {
 		BOOT_LOG_ERR("The security counter stays as it was: %s", hbs_result_text(result));

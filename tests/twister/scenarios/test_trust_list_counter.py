@@ -1,5 +1,8 @@
 """MCUboot's hardware downgrade prevention, with its counters in the trust store."""
 
+import struct
+
+import pytest
 from harness import journal
 
 TOO_LOW = "failed the loader's checks"
@@ -34,6 +37,24 @@ def test_the_counter_outlives_a_list_and_leaves_the_other_image_alone(unit, flee
     assert TOO_LOW in unit.console
     unit.write(build.slot(0).offset, counted(fleet, "3.0.0", 0x80000001, "successor").image())
     assert unit.restart() == ("3.0.0", 2)
+
+
+def test_a_swap_that_gives_up_takes_no_counter_from_the_primary_slot(unit, fleet, build):
+    if not build.has("BOOT_SWAP_USING_MOVE"):
+        pytest.skip("this needs a swap that gives up for lack of room")
+    slot, update = build.slot(0), counted(fleet, "2.0.0", 5)
+    # An invalid image that is too long to move, with a high counter where the update has its own.
+    planted = bytearray(counted(fleet, "2.0.0", 0x80000001).image())
+    end = slot.size - 2 * build.sector_size
+    (header_size,) = struct.unpack_from("<H", planted, 8)
+    struct.pack_into("<HI", planted, 10, 0, end - header_size)
+    unit.write(slot.offset, bytes(planted).ljust(end, b"\xff") + struct.pack("<HH", 0x6907, 4))
+    unit.offer(update, permanent=True)
+    assert unit.restart()[0] is None
+    assert "The security counter stays as it was" in unit.console
+
+    unit.write(slot.offset, update.image().ljust(slot.size, b"\xff"))
+    assert unit.restart()[0] == "2.0.0"
 
 
 def test_power_cuts_while_the_counter_rises(unit, fleet, build, tmp_path):
