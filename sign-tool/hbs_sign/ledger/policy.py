@@ -131,7 +131,8 @@ class Rules:
         ):
             if len(pair) > 1 and None not in pair and (listed is None or pair <= set(listed)):
                 return False
-        return one.role == other.role
+        # Nor does it heed an image's number, which a bootloader without a trust list ignores.
+        return one.role == other.role or bool(policy and BOOTLOADER not in (one.role, other.role))
 
     def _outdates(self, new: Release, old: Release) -> bool:
         if not self._same_image(new, old) or _counter(new) < _counter(old):
