@@ -11,10 +11,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 # These include Zephyr's or MCUboot's headers, so clang-tidy cannot parse them outside a build.
-NEEDS_ZEPHYR = ("app/", "bootloader/mcuboot/", "tests/twister/")
+NEEDS_ZEPHYR = (
+    "boards/engines/psa.c",
+    "boards/engines/zephyr_crypto.c",
+    "app/",
+    "bootloader/mcuboot/",
+    "tests/twister/",
+)
 
 INCLUDES = [
     "-Iboards/chips/include",
+    "-Iboards/engines/include",
     "-Ibootloader/hbs/include",
     "-Ibootloader/hbs/src",
     "-Isign-tool/native",
@@ -50,7 +57,9 @@ def checks() -> list[list[str]]:
         ["clang-format", "--dry-run", "--Werror", *tracked("*.c", "*.h", "*.cl")],
     ]
     for source in tracked("*.c"):
-        if source.startswith(("boards/chips/", "bootloader/first-stage/")):
+        if source.startswith(
+            ("boards/chips/", "boards/engines/stm32f4.c", "bootloader/first-stage/")
+        ):
             flags = ["-std=c11", *CORTEX_M4, *INCLUDES, *FIRST_STAGE]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
         elif source.startswith("bootloader/installer/") or source.endswith("firmware/battery.c"):
@@ -63,7 +72,7 @@ def checks() -> list[list[str]]:
             flags = ["-std=c11", "-DHBS_TRUST", *INCLUDES]
             commands.append(["clang-tidy", "--quiet", source, "--", *flags])
     for name in BACKEND_USERS:
-        flags = ["-std=c99", *CORTEX_M4, "-DHBS_SHA256_ENGINE", *INCLUDES]
+        flags = ["-std=c99", *CORTEX_M4, "-DHBS_SHA256_ENGINE", "-DHBS_SHA256_MESSAGES", *INCLUDES]
         commands.append(["clang-tidy", "--quiet", f"bootloader/hbs/src/{name}", "--", *flags])
     return commands
 

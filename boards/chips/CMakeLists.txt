@@ -7,6 +7,7 @@ if(CONFIG_HBS_CHIP)
   zephyr_library_sources_ifdef(CONFIG_SOC_MK64F12 k64f.c)
   zephyr_library_sources_ifdef(CONFIG_SOC_SERIES_STM32F4X stm32f4.c)
   zephyr_library_compile_definitions_ifdef(CONFIG_SOC_STM32F429XX HBS_STM32F42X)
+  zephyr_library_compile_definitions_ifdef(CONFIG_SOC_STM32F439XX HBS_STM32F42X)
   zephyr_library_compile_definitions_ifdef(CONFIG_HBS_CHIP_ALLOW_BLOCK_SWAP
     HBS_CHIP_ALLOW_BLOCK_SWAP
   )

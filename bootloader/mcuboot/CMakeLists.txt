@@ -24,6 +24,7 @@ endif()
 add_subdirectory(trust)
 add_subdirectory(updates)
 add_subdirectory(${ZEPHYR_CURRENT_MODULE_DIR}/boards/chips chips)
+add_subdirectory_ifdef(CONFIG_HBS_HAS_ENGINE ${ZEPHYR_CURRENT_MODULE_DIR}/boards/engines engines)
 add_subdirectory_ifdef(CONFIG_BOOT_HBS_FIRST_STAGE ../first-stage first-stage)
 
 if(CONFIG_HBS_SIGN AND CONFIG_BOOTLOADER_MCUBOOT)

@@ -29,6 +29,13 @@
 	REPORT "SHA-256", "portable C"
 #endif
 
+#ifdef HBS_SHA256_MESSAGES
+	REPORT "SHA-256 of a whole message", "the hash engine, unless that fails"
+#endif
+#ifdef HBS_SHA256_ENGINE
+	REPORT "SHA-256 outside the kernels for chains", "the engine for blocks, unless that fails"
+#endif
+
 #if HBS_WITH_SHA512 && HBS_FAST_KERNELS
 	REPORT "SHA-512", "the Thumb-2 kernel"
 #elif HBS_WITH_SHA512
@@ -41,6 +48,12 @@
 	REPORT "SHAKE", "portable C"
 #endif
 #endif /* HBS_REPORT_KERNELS */
+
+/* sha256.c defines this too if only the C got that macro, so that no kernel hides the engine. */
+#if HBS_THUMB2 || HBS_THUMB1 || HBS_RV32
+	.globl hbs_assembly_needs_HBS_EXTERNAL_SHA256_too
+	.set hbs_assembly_needs_HBS_EXTERNAL_SHA256_too, 1
+#endif
 
 #if HBS_THUMB2
 #include "arch/thumb2/kernels.inc"

@@ -37,12 +37,35 @@ HBS_OWN_FRAME static void start_hash(struct hbs_hash *hash, const struct hbs_lms
 	hbs_hash_update(hash, block, PREFIX_SIZE);
 }
 
+#ifdef HBS_SHA256_MESSAGES
+/* Take as many of the steps as the engine will, and return how many are left. */
+HBS_OWN_FRAME static unsigned int offer_chain(uint8_t block[HBS_SHA256_BLOCK_SIZE], size_t n,
+					      unsigned int steps)
+{
+	uint8_t digest[HBS_SHA256_SIZE];
+
+	for (; steps > 0 && hbs_sha256_message(digest, block, VALUE + n) == 0; steps--) {
+		hbs_copy(block + VALUE, digest, n);
+		block[STEP] = (uint8_t)(block[STEP] + 1);
+	}
+	return steps;
+}
+#endif
+
 /* Advance the value in `block` by `steps`, at least one. */
 HBS_INLINE void walk_chain(const struct hbs_lms_tree *tree, uint8_t block[HBS_SHA256_BLOCK_SIZE],
 			   unsigned int steps)
 {
 	size_t n = hbs_lms_n(tree);
 
+#ifdef HBS_SHA256_MESSAGES
+	if (hbs_suite_in(HBS_LMS_TREES, tree->suite, HBS_ANY_SHA2)) {
+		steps = offer_chain(block, n, steps);
+		if (steps == 0) {
+			return;
+		}
+	}
+#endif
 	if (!hbs_suite_in(HBS_LMS_TREES, tree->suite, HBS_ANY_SHA2)) {
 		struct hbs_hash hash;
 

@@ -13,6 +13,11 @@
 
 const uint32_t hbs_sha256_iv[8] = {HBS_SHA256_IV};
 
+#ifdef HBS_EXTERNAL_SHA256
+/* This makes the link fail if backend.S was assembled without the macro. */
+const char hbs_assembly_needs_HBS_EXTERNAL_SHA256_too = 0;
+#endif
+
 /* As one assignment, which compilers turn into multi-word loads and stores. */
 HBS_INLINE void copy_state(uint32_t to[8], const uint32_t from[8])
 {

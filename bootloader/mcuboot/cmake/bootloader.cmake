@@ -28,9 +28,16 @@ function(hbs_wrap_validation glue)
   hbs_append_to_source(${glue}/validate.c INCLUDE_DIRECTORIES ${bootutil})
   target_sources(app PRIVATE ${glue}/validate.c)
 
+  if(CONFIG_BOOT_HBS_HASH_IN_PLACE)
+    hbs_append_to_source(${glue}/in_place.c INCLUDE_DIRECTORIES ${bootutil})
+    target_sources(app PRIVATE ${glue}/in_place.c)
+  endif()
+
   hbs_mcuboot_has(parameter ${suffix} ", uint32_t start_offset$")
   if(parameter)
-    hbs_append_to_source(${glue}/validate.c COMPILE_DEFINITIONS HBS_MCUBOOT_HAS_START_OFFSET)
+    foreach(source IN ITEMS "${original}" ${glue}/validate.c)
+      hbs_append_to_source("${source}" COMPILE_DEFINITIONS HBS_MCUBOOT_HAS_START_OFFSET)
+    endforeach()
   endif()
 endfunction()
 
@@ -61,8 +68,8 @@ function(hbs_replace_sha256 glue)
   endif()
 endfunction()
 
-# The flash driver copies the whole image with memcpy(). By the byte, that is an eighth of the boot,
-# and C libraries that are built for size do copy by the byte.
+# The flash driver reads with memcpy() all that is swapped, decrypted or not hashed in place, and C
+# libraries that are built for size copy by the byte.
 function(hbs_replace_memcpy glue)
   target_sources(app PRIVATE ${glue}/copy.c)
   # The compiler would turn the loops into calls of memcpy(), and LTO would see no caller.

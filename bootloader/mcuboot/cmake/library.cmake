@@ -16,6 +16,14 @@ zephyr_library_compile_definitions_ifdef(CONFIG_HBS_RAMFUNC HBS_KERNEL_SECTION=.
 # Zephyr sets this trap without telling the compiler. Told, the verifier takes its Thumb-1 kernel.
 zephyr_library_compile_options_ifdef(CONFIG_TRAP_UNALIGNED_ACCESS -mno-unaligned-access)
 
+# Flags for C alone do not reach backend.S, whose kernels would then be used in place of an engine.
+string(REGEX MATCHALL "HBS_(EXTERNAL_SHA256|SHA256_ENGINE|SHA256_MESSAGES)" hbs_hooks
+  "${EXTRA_CFLAGS} ${CMAKE_C_FLAGS}"
+)
+foreach(hook IN LISTS hbs_hooks)
+  zephyr_library_compile_definitions($<$<COMPILE_LANGUAGE:ASM>:${hook}>)
+endforeach()
+
 # hbs_trust_keys(<file>...)
 #
 # Define hbs_keys[] and hbs_key_count, and leave out of the verifier whatever these keys do not

@@ -14,12 +14,16 @@
 
 #include <hbs/boot.h>
 #include <hbs/keys.h>
+#if defined(CONFIG_HBS_HAS_ENGINE)
+#include <hbs/engine.h>
+#endif
 
 #include "../trust/trust.h"
 #include "../updates/recorder.h"
 #include "bootutil_priv.h"
 #include "first_stage.h"
 #include "lock.h"
+#include "start_offset.h"
 
 BOOT_LOG_MODULE_DECLARE(mcuboot);
 
@@ -32,17 +36,6 @@ BOOT_LOG_MODULE_DECLARE(mcuboot);
 #endif
 
 _Static_assert(sizeof(struct image_header) == HBS_HEADER_SIZE, "the header has changed");
-
-#if defined(HBS_MCUBOOT_HAS_START_OFFSET) && defined(MCUBOOT_SWAP_USING_OFFSET) &&                 \
-	defined(MCUBOOT_SERIAL_RECOVERY)
-#define START_OFFSET_PARAMETER , uint32_t start_offset
-#define START_OFFSET_ARGUMENT  , start_offset
-#define START_OFFSET           start_offset
-#else
-#define START_OFFSET_PARAMETER
-#define START_OFFSET_ARGUMENT
-#define START_OFFSET 0
-#endif
 
 /* MCUboot's function (see rename.h): the hash, the security counter, any classical signature. */
 extern __typeof__(bootutil_img_validate) hbs_mcuboot_img_validate;
@@ -161,6 +154,11 @@ void hbs_mcuboot_require_permit(const struct boot_rsp *response)
 	/* Tested again, so that one skipped branch does not return. */
 	while (result != HBS_OK) {
 	}
+#if defined(CONFIG_HBS_HAS_ENGINE)
+	if (!hbs_engine_release()) {
+		BOOT_LOG_WRN("The hash engine failed, so software took over");
+	}
+#endif
 	hbs_first_stage_keep();
 	hbs_mcuboot_lock();
 }

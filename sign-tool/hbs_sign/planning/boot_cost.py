@@ -13,6 +13,7 @@ from .cycles import IMAGE_BYTE, SIGNATURE
 BOARDS = {
     "frdm_k64f": ("k64f", 120),
     "nucleo_f429zi": ("stm32f4", 168),
+    "nucleo_f439zi": ("stm32f4", 168),
     "stm32f4_disco": ("stm32f4", 168),
 }
 DEFAULT_BOARD = "frdm_k64f"

@@ -10,7 +10,8 @@ ROOT = Path(__file__).resolve().parents[3]
 KIB = 1024
 MAPPED = "zephyr,mapped-partition"
 
-FLASH_BASE = {"frdm_k64f": 0, "stm32f4_disco": 0x08000000, "nucleo_f429zi": 0x08000000}
+STM32F4_BOARDS = ("stm32f4_disco", "nucleo_f429zi", "nucleo_f439zi")
+FLASH_BASE = {"frdm_k64f": 0, **dict.fromkeys(STM32F4_BOARDS, 0x08000000)}
 # Offsets, and sizes in KiB. Devices in the field have these, so they never change.
 RELEASED = {
     "frdm_k64f": {
@@ -32,6 +33,7 @@ RELEASED = {
         "slot1": (0x60000, 256),
         "scratch": (0xA0000, 128),
     },
+    "nucleo_f439zi": {"boot": (0, 128), "slot0": (0x20000, 896), "slot1": (0x120000, 768)},
 }
 # What changes below the first slot with a trust list, and then with a first stage too.
 STM32F4_WITH_A_LIST = {"trust": (0x4000, 32), "boot": (0xC000, 80)}
@@ -39,17 +41,20 @@ WITH_A_LIST = {
     "frdm_k64f": {"boot": (0, 112), "trust": (0x1C000, 16)},
     "stm32f4_disco": {"reset": (0, 16), **STM32F4_WITH_A_LIST},
     "nucleo_f429zi": {"reset": (0, 16), **STM32F4_WITH_A_LIST},
+    "nucleo_f439zi": {"reset": (0, 16), **STM32F4_WITH_A_LIST},
 }
 WITH_A_FIRST_STAGE = {
     "frdm_k64f": {"first_stage": (0, 32), "boot": (0x8000, 80), "trust": (0x1C000, 16)},
     "stm32f4_disco": {"first_stage": (0, 16), **STM32F4_WITH_A_LIST},
     "nucleo_f429zi": {"first_stage": (0, 16), **STM32F4_WITH_A_LIST},
+    "nucleo_f439zi": {"first_stage": (0, 16), **STM32F4_WITH_A_LIST},
 }
 # What a board has before the overlay. The sizes are arbitrary, so that none can pass by chance.
 STOCK = {
     "frdm_k64f": {"boot": 0, "slot0": 0x10000, "slot1": 0x70000, "storage": 0xF0000},
     "stm32f4_disco": {},
     "nucleo_f429zi": {"boot": 0, "slot0": 0x20000, "slot1": 0x60000, "scratch": 0xA0000},
+    "nucleo_f439zi": {"boot": 0, "slot0": 0x20000, "slot1": 0x120000},
 }
 
 

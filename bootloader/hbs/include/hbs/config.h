@@ -7,6 +7,7 @@
  * HBS_PORTABLE          use no assembly
  * HBS_EXTERNAL_SHA256   the application supplies hbs_sha256_blocks()
  * HBS_SHA256_ENGINE     the application supplies hbs_sha256_engine(), which may fail
+ * HBS_SHA256_MESSAGES   the application supplies hbs_sha256_message(), which may fail
  * HBS_KERNEL_SECTION    the linker section of the assembly kernels, such as .ramfunc
  * HBS_REPORT_KERNELS    print which kernels were chosen while backend.S is assembled
  *

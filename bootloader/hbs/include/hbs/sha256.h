@@ -42,6 +42,16 @@ void hbs_sha256_blocks(uint32_t state[8], const uint8_t *blocks, size_t count);
  */
 int hbs_sha256_engine(uint32_t state[8], const uint8_t *blocks, size_t count);
 
+/*
+ * With HBS_SHA256_MESSAGES the application defines this function, for an engine that pads by itself
+ * and cannot load a state. It hashes one whole message, at any alignment, and returns 0. If it
+ * returns anything else, it may leave anything in `digest`, and the caller hashes in software. It
+ * must not wait for the engine without limit.
+ *
+ * The library offers it each step of an LMS chain, and a bootloader can offer it the image.
+ */
+int hbs_sha256_message(uint8_t digest[HBS_SHA256_SIZE], const uint8_t *message, size_t size);
+
 #ifdef __cplusplus
 }
 #endif
