@@ -28,3 +28,39 @@
   runner: hbs-renode
   serial_pty: python3 boards/renode/emulator.py nucleo_f429zi
   flash_timeout: 180
+
+- platform: nucleo_f439zi
+  id: emulated-nucleo_f439zi
+  product: Renode
+  connected: true
+  runner: hbs-renode
+  serial_pty: python3 boards/renode/emulator.py nucleo_f439zi
+  flash_timeout: 180
+  fixtures: [renode]
+
+- platform: nucleo_g0b1re
+  id: emulated-nucleo_g0b1re
+  product: Renode
+  connected: true
+  runner: hbs-renode
+  serial_pty: python3 boards/renode/emulator.py nucleo_g0b1re
+  flash_timeout: 180
+  fixtures: [renode]
+
+- platform: nucleo_l552ze_q
+  id: emulated-nucleo_l552ze_q
+  product: Renode
+  connected: true
+  runner: hbs-renode
+  serial_pty: python3 boards/renode/emulator.py nucleo_l552ze_q
+  flash_timeout: 180
+  fixtures: [renode]
+
+- platform: riscv32_virtual
+  id: emulated-riscv32_virtual
+  product: Renode
+  connected: true
+  runner: hbs-renode
+  serial_pty: python3 boards/renode/emulator.py riscv32_virtual
+  flash_timeout: 180
+  fixtures: [renode]

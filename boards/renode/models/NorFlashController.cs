@@ -53,7 +53,7 @@ namespace Antmicro.Renode.Peripherals.MTD
             Store(offset, File.ReadAllBytes(path));
         }
 
-        public void Save(string path)
+        public virtual void Save(string path)
         {
             File.WriteAllBytes(path, cells);
         }

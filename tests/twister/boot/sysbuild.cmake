@@ -3,9 +3,31 @@
 # Sysbuild reads this file again for a second image from this folder.
 include_guard(GLOBAL)
 
-function(add_overlay image name)
-  set(${image}_EXTRA_DTC_OVERLAY_FILE ${APP_DIR}/overlays/${name}.overlay CACHE INTERNAL "")
+function(add_overlay image)
+  list(TRANSFORM ARGN REPLACE ".+" "${APP_DIR}/overlays/\\0.overlay")
+  set(${image}_EXTRA_DTC_OVERLAY_FILE ${ARGN} CACHE INTERNAL "")
 endfunction()
+
+# These boards come without partitions.
+if(EXISTS ${APP_DIR}/overlays/${BOARD}.overlay)
+  add_overlay(mcuboot ${BOARD})
+  add_overlay(${DEFAULT_IMAGE} ${BOARD} slot0)
+endif()
+
+if(BOARD STREQUAL "riscv32_virtual")
+  foreach(image mcuboot ${DEFAULT_IMAGE})
+    set(${image}_EXTRA_ZEPHYR_MODULES ${EXTRA_ZEPHYR_MODULES} ${APP_DIR}/riscv CACHE INTERNAL "")
+  endforeach()
+endif()
+
+foreach(engine psa crypto)
+  string(TOUPPER ${engine} name)
+  if(SB_CONFIG_BOOT_HBS_ENGINE_${name})
+    set(mcuboot_EXTRA_CONF_FILE ${mcuboot_EXTRA_CONF_FILE} ${APP_DIR}/engines/${engine}.conf
+      CACHE INTERNAL ""
+    )
+  endif()
+endforeach()
 
 # Without threads there is less to compile, but the K64F's flash driver needs them.
 if(NOT BOARD STREQUAL "frdm_k64f")

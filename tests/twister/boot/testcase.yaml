@@ -232,3 +232,78 @@ tests:
     harness_config:
       pytest_root:
         - ../scenarios/lock
+
+  hbs.engine.stm32f4:
+    platform_allow: [nucleo_f439zi]
+    platform_exclude: [frdm_k64f, stm32f4_disco]
+    integration_platforms: [nucleo_f439zi]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_TRUST=y
+      - EXTRA_CONF_FILE=hal_hash/hal_hash.conf
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_hash_engine.py
+        - ../scenarios/test_boot.py
+        - ../scenarios/test_swap.py
+
+  hbs.engine.psa:
+    integration_platforms: [frdm_k64f]
+    platform_exclude: [stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_ENGINE_PSA=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_engine_adapter.py
+        - ../scenarios/test_swap.py
+
+  hbs.engine.crypto:
+    integration_platforms: [frdm_k64f]
+    platform_exclude: [stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_BOOT_HBS_ENGINE_CRYPTO=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_engine_adapter.py
+        - ../scenarios/test_swap.py
+
+  hbs.cortex_m0plus:
+    platform_allow: [nucleo_g0b1re]
+    platform_exclude: [frdm_k64f, stm32f4_disco]
+    integration_platforms: [nucleo_g0b1re]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_MCUBOOT_MODE_SWAP_USING_MOVE=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_processors.py
+        - ../scenarios/test_boot.py
+        - ../scenarios/test_in_place.py
+
+  hbs.cortex_m33:
+    platform_allow: [nucleo_l552ze_q]
+    platform_exclude: [frdm_k64f, stm32f4_disco]
+    integration_platforms: [nucleo_l552ze_q]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_MCUBOOT_MODE_SWAP_USING_OFFSET=y
+      - SB_CONFIG_BOOT_ENCRYPTION=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_processors.py
+        - ../scenarios/test_boot.py
+        - ../scenarios/test_in_place.py
+        - ../scenarios/test_encryption.py
+
+  hbs.riscv:
+    platform_allow: [riscv32_virtual]
+    platform_exclude: [frdm_k64f, stm32f4_disco]
+    extra_args:
+      - TEST_KEYS=lms-sha256-h10-w4
+      - SB_CONFIG_MCUBOOT_MODE_SWAP_USING_MOVE=y
+    harness_config:
+      pytest_root:
+        - ../scenarios/test_processors.py
+        - ../scenarios/test_boot.py

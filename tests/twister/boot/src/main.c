@@ -12,15 +12,22 @@
 
 #include <hbs/update.h>
 
+#include "../hal_hash/hal_hash.h"
 #include "../hostile/hostile.h"
 
 #define VERSION_OFFSET 20
 
+#if defined(CONFIG_ARM)
+/* The image header precedes the vector table in either slot, and in RAM. */
+#define HEADER ((uintptr_t)_vector_start - CONFIG_ROM_START_OFFSET)
+#else
+#define HEADER ((uintptr_t)__rom_region_start)
+#endif
+
 int main(void)
 {
 	const struct device *console = DEVICE_DT_GET(DT_CHOSEN(zephyr_console));
-	/* The image header precedes the vector table in either slot, and in RAM. */
-	uintptr_t header = (uintptr_t)_vector_start - CONFIG_ROM_START_OFFSET;
+	uintptr_t header = HEADER;
 	const uint8_t *version = (const uint8_t *)header + VERSION_OFFSET;
 	const struct hbs_refusal *refusal = hbs_last_refusal();
 	unsigned char received = 0;
@@ -40,7 +47,10 @@ int main(void)
 		received = hostile_serve(console);
 	}
 	while (received != '~') {
-		uart_poll_in(console, &received);
+		if (uart_poll_in(console, &received) == 0 && IS_ENABLED(CONFIG_TEST_HAL_HASH) &&
+		    received == 'h') {
+			hal_hash_report();
+		}
 	}
 	sys_reboot(SYS_REBOOT_COLD);
 }

@@ -1,0 +1,1 @@
+/* MCUboot includes this header, and the virtual chip has none. */

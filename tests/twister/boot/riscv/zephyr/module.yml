@@ -1,0 +1,4 @@
+name: hbs-test-riscv
+build:
+  cmake: .
+  kconfig: Kconfig
