@@ -102,6 +102,14 @@ class HbsInstaller(WestCommand):
         options = signing_options(old, migration, args)
         if args.key:
             self.check_key(old, args)
+        if migration.old.partitions["slot1"] not in migration.known:
+            self.wrn("the old MCUboot shows no table of partitions for the installer to check")
+        encrypts = take_options(args.options, "--encrypt -E")[0].encrypt
+        if not encrypts and any(image.has("CONFIG_BOOT_ENCRYPT_IMAGE") for image in (old, new)):
+            self.wrn(
+                "the installer is not encrypted, and shows the application and any key in the new "
+                "MCUboot; keep it secret, or add `-- --encrypt KEY`"
+            )
 
         folder.mkdir(exist_ok=True)
         code = compile_for(new, migration.new, folder / "installer.elf", args.hook)

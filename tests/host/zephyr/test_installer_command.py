@@ -32,14 +32,17 @@ def devicetree(partitions, external=()):
 
 
 class Builds(Workspace):
-    def __init__(self, top, keys):
+    def __init__(self, top, keys, hybrid=False):
         super().__init__(top, keys)
         for name in ("bootloader", "boards"):
             (top / "module" / name).symlink_to(ROOT / name)
         self.old = top / "old"
         self.installer = self.build / "installer" / "installer.signed.bin"
-        settings = ["MCUBOOT=y", "BOOT_HBS=y", "BOOT_SIGNATURE_TYPE_NONE=y"]
-        self.configure("mcuboot", [*settings, "BOOT_SWAP_USING_MOVE=y", *CHIP])
+        classical = "BOOT_SIGNATURE_TYPE_NONE=y"
+        if hybrid:
+            classical = f'BOOT_SIGNATURE_KEY_FILE="{keys.public("ecdsa")}"'
+        settings = ["MCUBOOT=y", "BOOT_HBS=y", "BOOT_SWAP_USING_MOVE=y", classical]
+        self.configure("mcuboot", [*settings, *CHIP])
         tools = ("CMAKE_C_COMPILER:X=arm-none-eabi-gcc", "CMAKE_OBJCOPY:X=arm-none-eabi-objcopy")
         write(self.build / "mcuboot/CMakeCache.txt", *tools)
         write(self.file("zephyr.dts", "mcuboot"), devicetree(OURS))
@@ -98,6 +101,33 @@ def test_an_old_build_that_it_cannot_replace(builds, settings, options, words):
     result = builds.make()
     assert result.returncode and words in result.stderr
     assert not builds.installer.exists()
+
+
+def test_a_fallback_must_be_one_that_the_old_bootloader_takes(builds, tmp_path):
+    settings = ["MCUBOOT_DOWNGRADE_PREVENTION=y", "BOOT_ENCRYPT_IMAGE=y"]
+    builds.configure_old(*settings, mode="BOOT_UPGRADE_ONLY")
+    fleet, fallback = builds.keys.options("ecdsa"), tmp_path / "old.bin"
+
+    def make(signer, *options):
+        image = ["-v", "0.9.1", "-H", "0x200", "-S", "0x69000", builds.file("zephyr.bin")]
+        tool("sign", *builds.keys.options(signer), "--pad-header", *image, fallback)
+        return builds.make(*fleet, "--fallback", fallback, *options)
+
+    assert make("other").returncode
+    assert "refuse the fallback as older" in make("ecdsa", "--version", "1.0.0").stderr
+    result = make("ecdsa")
+    assert (result.returncode, "is not encrypted" in result.stderr) == (0, True)
+    assert "version: 0.9.1" in succeed(imgtool("verify", *fleet, builds.installer))
+    assert fallback.read_bytes() in builds.installer.read_bytes()
+
+
+def test_a_hybrid_bootloader_needs_both_signatures_on_the_application(tmp_path, keys):
+    builds = Builds(tmp_path, keys, hybrid=True)
+    builds.configure_old()
+    assert builds.make().returncode
+    builds.write_recipe("--key", keys.private("ecdsa"), key=keys.private("spare"))
+    succeed(builds.build_step())
+    assert "imgtool sign --key KEY" in succeed(builds.make())
 
 
 def test_a_key_that_the_old_bootloader_does_not_have(builds):

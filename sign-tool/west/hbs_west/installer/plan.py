@@ -34,6 +34,12 @@ class Migration:
     #: An application that the old MCUboot accepts.
     fallback: bytes = b""
 
+    @property
+    def known(self) -> list[range]:
+        """The old partitions that the installer can look for in a device's MCUboot."""
+        spans = self.old.partitions.values()
+        return [span for span in spans if struct.pack("<II", *_pair(span)) in self.old_code]
+
     def body(self, code: bytes) -> bytes:
         """The installer around `code`, to be signed with a header of HEADER_SIZE."""
         self._check_layouts()
@@ -54,7 +60,6 @@ class Migration:
         rewritten = chip.sectors_in(*self.new.own, old["boot"], old["slot0"])
         cleared = [sector for sector in rewritten[1:] if sector not in refuge]
         vacant = [sector for sector in rewritten if sector not in chip.sectors_in(*self.old.own)]
-        known = [s for s in old.values() if struct.pack("<II", *_pair(s)) in self.old_code]
         words = [
             *(origin, size, room.start),
             *(word for name in ("boot", "slot0", "slot1") for word in _pair(old[name])),
@@ -64,7 +69,7 @@ class Migration:
             *_pair(new.get("trust", NOWHERE)),
             *_pair(new["boot"] if "first_stage" in new else NOWHERE),
             self.locks,
-            *_table([_pair(span) for span in known[:ENTRIES]], 2),
+            *_table([_pair(span) for span in self.known[:ENTRIES]], 2),
             *_table([_pair(span) for span in _joined(vacant)], 2),
             *_table([_pair(span) for span in _joined(cleared)], 2),
             *_table(pieces, 3),
