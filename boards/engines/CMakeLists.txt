@@ -4,6 +4,11 @@ if(CONFIG_HBS_ENGINE_STM32F4 AND NOT CONFIG_SOC MATCHES "^stm32f4(37|39|79)")
   message(FATAL_ERROR "mcuboot-hbs: the ${CONFIG_SOC} has no HASH processor that computes SHA-256. "
     "Of the STM32F4s, only the F437, F439 and F479 do."
   )
+elseif(CONFIG_BOOT_USE_TINYCRYPT AND (CONFIG_MBEDTLS OR
+       (CONFIG_HBS_ENGINE_PSA AND NOT CONFIG_PSA_CRYPTO_CLIENT)))
+  message(FATAL_ERROR "mcuboot-hbs: this hash engine needs Mbed TLS, which MCUboot does not allow "
+    "beside TinyCrypt. Add a classical signature that Mbed TLS or PSA verifies."
+  )
 elseif(CONFIG_HBS_ENGINE_PSA AND NOT (CONFIG_PSA_CRYPTO_CLIENT AND CONFIG_PSA_WANT_ALG_SHA_256))
   message(FATAL_ERROR "mcuboot-hbs: the PSA hash engine needs a provider of that API, such as "
     "CONFIG_MBEDTLS_PSA_CRYPTO_C=y, and CONFIG_PSA_WANT_ALG_SHA_256=y."

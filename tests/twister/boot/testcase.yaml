@@ -252,6 +252,8 @@ tests:
     platform_exclude: [stm32f4_disco]
     extra_args:
       - TEST_KEYS=lms-sha256-h10-w4
+      - TEST_CLASSICAL=ed25519
+      - SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519=y
       - SB_CONFIG_BOOT_HBS_ENGINE_PSA=y
     harness_config:
       pytest_root:
@@ -263,6 +265,8 @@ tests:
     platform_exclude: [stm32f4_disco]
     extra_args:
       - TEST_KEYS=lms-sha256-h10-w4
+      - TEST_CLASSICAL=ed25519
+      - SB_CONFIG_BOOT_SIGNATURE_TYPE_ED25519=y
       - SB_CONFIG_BOOT_HBS_ENGINE_CRYPTO=y
     harness_config:
       pytest_root:
