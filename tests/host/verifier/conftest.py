@@ -11,7 +11,7 @@ from hbs_sign.schemes.verifier import Result
 from tests.support.trust_device import Builds
 from tools.rigs.library import LIBRARY
 
-VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY, BOOT_CHECK, MAY_JUMP, RESULT_TEXT = range(7)
+VERIFY, VERIFY_INTERNAL, IMAGE_CHECK, IMAGE_VERIFY, BOOT_CHECK, MAY_JUMP = range(6)
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,6 @@ class Sanitized:
 
     def may_jump(self, permit, target):
         return self.ask(MAY_JUMP, [], b"", None, b"", 0, location(target) + field(permit)).result
-
-    def result_text(self, result):
-        return self.ask(
-            RESULT_TEXT, [], b"", None, b"", 0, struct.pack("<I", result)
-        ).output.decode()
 
 
 @pytest.fixture(scope="session")

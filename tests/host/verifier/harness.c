@@ -27,8 +27,7 @@ enum request {
 	IMAGE_CHECK,
 	IMAGE_VERIFY,
 	BOOT_CHECK,
-	MAY_JUMP,
-	RESULT_TEXT
+	MAY_JUMP
 };
 
 struct field {
@@ -163,14 +162,6 @@ static hbs_result may_jump(void)
 	return hbs_boot_may_jump(next_permit(), &target);
 }
 
-static hbs_result result_text(void)
-{
-	const char *text = hbs_result_text(next_number());
-
-	output = (struct field){(uint8_t *)text, strlen(text)};
-	return HBS_OK;
-}
-
 static void serve(void)
 {
 	uint32_t request = next_number();
@@ -206,8 +197,6 @@ static void serve(void)
 		result = boot_check(keys, key_count, message_storage.data.bytes, &input);
 	} else if (request == MAY_JUMP) {
 		result = may_jump();
-	} else if (request == RESULT_TEXT) {
-		result = result_text();
 	} else {
 		result = hbs_image_verify(keys, key_count, &input);
 	}

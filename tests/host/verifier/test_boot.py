@@ -1,5 +1,8 @@
 """What a bootloader may accept and jump to: <hbs/boot.h>."""
 
+import ctypes
+import re
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -7,6 +10,7 @@ import pytest
 from hbs_sign.schemes.verifier import Result
 from tools.rigs import boot
 from tools.rigs.boot import NO_PERMIT, OFFSET, Slot, flipped, header
+from tools.rigs.library import LIBRARY
 
 RUNNING = [Slot.PRIMARY, Slot.IN_PLACE, Slot.RAM]
 ENCRYPTION_BITS = {8 * 16 + 2, 8 * 16 + 3}
@@ -141,6 +145,12 @@ def test_a_loaded_header_may_differ_only_by_cleared_encryption_flags(loader, enc
     assert loader.refusal(replace(image, hashed_header=None)) == Result.HEADER
 
 
-def test_every_result_has_words_of_its_own(sanitized):
-    texts = {sanitized.result_text(result) for result in [*Result, 0]}
-    assert len(texts) == len(Result) + 1
+def test_every_result_has_words_of_its_own(tmp_path):
+    headers = "".join(path.read_text() for path in LIBRARY.glob("include/hbs/*.h"))
+    results = re.findall(r"#define HBS_(?:OK|ERROR_\w+) +(0x\w{8})U", headers)
+    assert len(results) >= len(Result)
+    command = ["cc", "-shared", "-fPIC", "-DHBS_TRUST", f"-I{LIBRARY / 'include'}"]
+    subprocess.run([*command, LIBRARY / "src/result_text.c", "-o", tmp_path / "a.so"], check=True)
+    text = ctypes.CDLL(tmp_path / "a.so").hbs_result_text
+    text.argtypes, text.restype = [ctypes.c_uint32], ctypes.c_char_p
+    assert len({text(int(result, 16)) for result in [*results, "0"]}) == len(results) + 1
