@@ -76,4 +76,5 @@ def test_fuzzing_finds_a_planted_bug(build, plant, tmp_path, bug):
     write_seeds(target, tmp_path)
     program = build.link(target, tmp_path / "fuzzer", replacement=plant(name, right, wrong))
     with pytest.raises(FuzzError, match=symptom):
-        run(program, tmp_path, "-seed=1", "-runs=20000")
+        # A seed does not make libFuzzer repeat itself exactly. It stops at the first find.
+        run(program, tmp_path, "-seed=1", "-runs=500000")
