@@ -134,7 +134,13 @@ _EVERY_SCHEME = [
         _SCHEME,
         (
             *_DIGITS,
-            _paths(absorb_seed=40, digest_message=20, hbs_slh_dsa_set_of=20, wots_key=140),
+            _paths(
+                absorb_seed=40,
+                digest_message=20,
+                hbs_slh_dsa_set_of=20,
+                wots_key=140,
+                climb_in_one_block=60,
+            ),
             "-eva-ilevel=70",
         ),
     ),
