@@ -12,7 +12,7 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--tall"):
         for item in items:
             if item.get_closest_marker("tall"):
-                item.add_marker(pytest.mark.skip(reason="builds a tall tree; pass --tall"))
+                item.add_marker(pytest.mark.skip(reason="takes minutes or hours; pass --tall"))
 
 
 def pytest_unconfigure(config):
