@@ -65,7 +65,8 @@ class Project:
         self.sign_tool("keygen", "-t", KEY_TYPE, "-k", self.key, *options)
 
     def leaves_used(self):
-        return json.loads(self.sign_tool("status", "-k", self.key, "--json").stdout)["used"]
+        command = [sys.executable, "-m", "hbs_sign", "status", "-k", self.key, "--json"]
+        return json.loads(subprocess.check_output(command))["used"]  # warnings go to stderr
 
     def west(self, command, *arguments, check=True):
         return run("west", command, "-d", self.build_dir, *arguments, check=check)
