@@ -112,6 +112,8 @@ def _boot_seed(name: str) -> tuple[Genuine, list[bytes]]:
         return b"\0" + location + facts + header + bytes(4)
 
     series = [check(slot, boot.SUCCESS) + jump + check(slot, 0) + jump for slot in boot.Slot]
+    # Mutation seldom clears the one flag that binds an image to its slot.
+    series.append(check(boot.Slot.IN_PLACE, boot.SUCCESS).replace(header, boot.header(flags=0)))
     return Genuine(key, image.digest + image.tlvs, sign(name, image.digest)[1]), series
 
 
