@@ -149,8 +149,9 @@ def paper_table() -> list[Row]:
 
 def print_table(title: str, rows: list[Row]) -> None:
     words = {None: "", True: "yes", False: "NO"}
-    cells = [list(rows[0])] + [
-        [words[value] if isinstance(value, bool | None) else str(value) for value in row.values()]
+    headings = list(rows[0])  # a later row may lack some
+    cells = [headings] + [
+        [words[one] if isinstance(one, bool | None) else str(one) for one in map(row.get, headings)]
         for row in rows
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
