@@ -58,9 +58,15 @@ def rate_beside_openssl(work: Work, amount: float, rounds: int) -> Rate:
     return Rate(statistics.median(rates), middle, (low, high))
 
 
+def take_turns(
+    works: Mapping[Name, Work], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> list[dict[Name, float]]:
+    """The times of each round. A busy spell of the machine hits all the works alike."""
+    return [{name: seconds(work, clock) for name, work in works.items()} for _ in range(rounds)]
+
+
 def best_seconds(works: Mapping[Name, Work], rounds: int) -> dict[Name, float]:
-    """The least time of each piece of work. They take turns, so a busy spell hits all alike."""
-    timings = [{name: seconds(work) for name, work in works.items()} for _ in range(rounds)]
+    timings = take_turns(works, rounds)
     return {name: min(timing[name] for timing in timings) for name in works}
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import shutil
 import statistics
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 import pyhsslms
 
@@ -23,6 +23,7 @@ from tools.bench.measuring import (
     rate_beside_openssl,
     setting,
     table,
+    take_turns,
 )
 from tools.rigs import peers
 from tools.rigs.signers import one_leaf_signer, secret_for, sign
@@ -100,18 +101,24 @@ def message_lengths() -> Report:
 
 
 def kernels() -> Report:
-    key_type, rows = parse_type("lms-sha256-h10-w4"), []
-    for kernel in kernel_names():
-        variables: dict[str, Any] = {"HBS_KERNEL": kernel, "HBS_THREADS": 1}
-        works = [
-            (searching(key_type.name, 20, **variables), 2**20),
-            (generating(key_type.name, **variables), keygen_blocks(key_type)),
-            (searching(SEARCHED[-1], 18, **variables), 2**18),
-        ]
-        rates = (rate_beside_openssl(*work, rounds=5).per_second for work in works)
-        rows.append([kernel, *(f"{rate / 1e6:.1f}" for rate in rates)])
-    headings = ["Kernel", "M counters", "M keygen blocks", "M counters with SHAKE256"]
-    return table("Kernels, in a CPU-second", headings, rows)
+    """The kernels take turns, and each is compared with AVX2 in the same round."""
+    key_type, names = parse_type("lms-sha256-h10-w4"), kernel_names()
+    reference = "avx2" if "avx2" in names else "portable"
+    jobs: dict[str, tuple[Callable[..., Work], float]] = {
+        "M counters": (partial(searching, key_type.name, 20), 2**20),
+        "M keygen blocks": (partial(generating, key_type.name), keygen_blocks(key_type)),
+        "M counters with SHAKE256": (partial(searching, SEARCHED[-1], 18), 2**18),
+    }
+    rows = {name: [name] for name in names}
+    for make, amount in jobs.values():
+        works = {name: make(HBS_KERNEL=name, HBS_THREADS=1) for name in names}
+        rounds = take_turns(works, 11, time.process_time)
+        for name, row in rows.items():
+            rate = amount / statistics.median(one[name] for one in rounds)
+            ratio = statistics.median(one[reference] / one[name] for one in rounds)
+            row.append(f"{rate / 1e6:.1f} ({ratio:.2f})")
+    title = f"Kernels, in a CPU-second (and the ratio to {reference})"
+    return table(title, ["Kernel", *jobs], rows.values())
 
 
 def beside_peers() -> Report:

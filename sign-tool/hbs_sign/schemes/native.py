@@ -17,7 +17,6 @@ from .winternitz import Winternitz
 #: The kernels hash 2**LANES_HEIGHT messages at a time.
 LANES_HEIGHT = 4
 _JOB_HASHES = 1 << 19
-_RIVALS = ["avx512", "sha-ni"]
 _TRIAL_COUNTERS = 1 << 13
 #: struct hbs_midstate
 _MIDSTATE = struct.Struct("200sQ168s")
@@ -30,12 +29,11 @@ def kernel_names() -> list[str]:
 
 @cache
 def _by_speed() -> tuple[str, ...]:
-    """Which of the rivals wins differs between processors, so they race for a millisecond."""
+    """Whether AVX-512 or SHA-NI wins differs between processors, so they race for a millisecond."""
     names = _kernels.names()
-    if names[-2:] == _RIVALS:
-        laps = [(_lap_seconds(names.index(name)), name) for name in _RIVALS * 3]
-        if min(laps)[1] != names[-1]:
-            names[-2:] = reversed(_RIVALS)
+    if "avx512" in names[:-1]:
+        laps = [(_lap_seconds(names.index(name)), name) for name in ["avx512", names[-1]] * 3]
+        names.append(names.pop(names.index(min(laps)[1])))
     return tuple(names)
 
 

@@ -34,6 +34,21 @@ typedef __m256i word64;
 #define SPLAT32(constant) _mm256_set1_epi32((int)(constant))
 #define SPLAT64(constant) _mm256_set1_epi64x((long long)(constant))
 #define TOP_BITS32(a)     _mm256_movemask_ps(_mm256_castsi256_ps(a))
+#define WIDEN(from)       _mm256_cvtepu32_epi64(_mm_loadu_si128((const __m128i *)(from)))
+#define NARROW(to, word)  _mm_storeu_si128((__m128i *)(to), lower_halves(word))
+
+ROUNDS_TARGET HBS_INLINE __m128i lower_halves(word64 word)
+{
+	return _mm256_castsi256_si128(
+		_mm256_permutevar8x32_epi32(word, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+}
+
+ROUNDS_TARGET HBS_INLINE word64 swap_bytes(word64 word)
+{
+	const long long low = 0x0405060700010203, high = 0x0C0D0E0F08090A0B;
+
+	return _mm256_shuffle_epi8(word, _mm256_setr_epi64x(low, high, low, high));
+}
 
 #include "vector_loops.h"
 
@@ -44,6 +59,6 @@ void hbs_use_avx2(struct hbs_kernel *kernel)
 	kernel->sha256_scan = sha256_scan;
 	kernel->lms_chains = lms_chains;
 	kernel->sha512_rows = sha512_rows;
-	kernel->keccak_rows = keccak_rows;
+	kernel->shake_rows = shake_rows;
 }
 #endif /* HBS_HAVE_AVX2 */

@@ -98,21 +98,16 @@ void hbs_batch_put_bytes(const struct hbs_batch *batch, size_t offset, const uin
 	}
 }
 
-static void spread_state(struct hbs_wide_row *rows, const uint64_t *state, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		for (size_t lane = 0; lane < HBS_LANES; lane++) {
-			rows[i].lane[lane] = state[i];
-		}
-	}
-}
-
 static void hash_sha512(const struct hbs_batch *batch, struct hbs_row *restrict out)
 {
 	const struct hbs_row *rows = batch->rows;
 	struct hbs_wide_row state[8], block[16];
 
-	spread_state(state, batch->prefix.state.wide, 8);
+	for (size_t i = 0; i < 8; i++) {
+		for (size_t lane = 0; lane < HBS_LANES; lane++) {
+			state[i].lane[lane] = batch->prefix.state.wide[i];
+		}
+	}
 	for (size_t done = 0; done < batch->blocks; done++) {
 		for (size_t i = 0; i < 16; i++, rows += 2) {
 			for (size_t lane = 0; lane < HBS_LANES; lane++) {
@@ -130,37 +125,6 @@ static void hash_sha512(const struct hbs_batch *batch, struct hbs_row *restrict 
 	}
 }
 
-HBS_INLINE uint32_t swap_bytes(uint32_t word)
-{
-	return word << 24 | (word & 0xFF00U) << 8 | (word >> 8 & 0xFF00U) | word >> 24;
-}
-
-static void hash_shake(const struct hbs_batch *batch, struct hbs_row *restrict out)
-{
-	const size_t rate = hbs_block_size(batch->hash.function) / 8;
-	const struct hbs_row *rows = batch->rows;
-	struct hbs_wide_row state[25];
-
-	spread_state(state, batch->prefix.state.wide, 25);
-	for (size_t done = 0; done < batch->blocks; done++) {
-		for (size_t i = 0; i < rate; i++, rows += 2) {
-			for (size_t lane = 0; lane < HBS_LANES; lane++) {
-				state[i].lane[lane] ^= (uint64_t)swap_bytes(rows[1].lane[lane])
-							       << 32 |
-						       swap_bytes(rows[0].lane[lane]);
-			}
-		}
-		batch->hash.kernel->keccak_rows(state);
-	}
-	for (size_t i = 0; i < batch->hash.n / 8; i++) {
-		for (size_t lane = 0; lane < HBS_LANES; lane++) {
-			out[2 * i].lane[lane] = swap_bytes((uint32_t)state[i].lane[lane]);
-			out[2 * i + 1].lane[lane] =
-				swap_bytes((uint32_t)(state[i].lane[lane] >> 32));
-		}
-	}
-}
-
 void hbs_batch_hash(const struct hbs_batch *batch, struct hbs_row *out)
 {
 	if (batch->hash.function == HBS_SHA256) {
@@ -169,6 +133,8 @@ void hbs_batch_hash(const struct hbs_batch *batch, struct hbs_row *out)
 	} else if (batch->hash.function == HBS_SHA512) {
 		hash_sha512(batch, out);
 	} else {
-		hash_shake(batch, out);
+		batch->hash.kernel->shake_rows(out, batch->hash.n / 4, batch->prefix.state.wide,
+					       batch->rows, batch->blocks,
+					       hbs_block_size(batch->hash.function) / 8);
 	}
 }

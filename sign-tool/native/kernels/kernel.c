@@ -129,6 +129,12 @@ size_t hbs_find_kernels(struct hbs_kernel kernels[HBS_MAX_KERNELS])
 		kernels[count++] = best;
 	}
 #endif
+#ifdef HBS_HAVE_AVX2
+	if (has_sha_ni() && has_avx2()) {
+		hbs_use_sha_ni_avx(&best);
+		kernels[count++] = best;
+	}
+#endif
 #ifdef HBS_HAVE_ARMV8
 	if (has_armv8_sha2()) {
 		hbs_use_armv8(&best);

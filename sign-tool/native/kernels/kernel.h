@@ -16,7 +16,7 @@
 #include "compiler.h"
 
 #define HBS_LANES       16
-#define HBS_MAX_KERNELS 4
+#define HBS_MAX_KERNELS 5
 
 /* The same four bytes of each lane's message, as a big-endian word. */
 struct hbs_row {
@@ -65,7 +65,9 @@ struct hbs_kernel {
 	/* Optional. Take the chains from position 0 to their ends. */
 	void (*lms_chains)(struct hbs_row value[8], const struct hbs_lms_chains *chains);
 	void (*sha512_rows)(struct hbs_wide_row state[8], const struct hbs_wide_row block[16]);
-	void (*keccak_rows)(struct hbs_wide_row state[25]);
+	/* As sha256_rows, for blocks of `rate` 64-bit words. `words` is even. */
+	void (*shake_rows)(struct hbs_row *out, size_t words, const uint64_t start[25],
+			   const struct hbs_row *blocks, size_t count, size_t rate);
 };
 
 /*
@@ -79,6 +81,7 @@ void hbs_use_portable(struct hbs_kernel *kernel);
 void hbs_use_avx2(struct hbs_kernel *kernel);
 void hbs_use_avx512(struct hbs_kernel *kernel);
 void hbs_use_sha_ni(struct hbs_kernel *kernel);
+void hbs_use_sha_ni_avx(struct hbs_kernel *kernel);
 void hbs_use_armv8(struct hbs_kernel *kernel);
 
 /* One message at a time, in portable C. */

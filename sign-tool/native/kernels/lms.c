@@ -76,7 +76,7 @@ static bool finish_chain(struct hbs_work *work, uint32_t steps)
 	const struct hbs_hash *hash = &work->tree->hash;
 	const struct hbs_lms_chains chains = {work->step.rows, work->words, steps};
 
-	if (hash->function != HBS_SHA256 || hash->kernel->lms_chains == NULL) {
+	if (hash->function != HBS_SHA256 || work->words < 6 || hash->kernel->lms_chains == NULL) {
 		return false;
 	}
 	hash->kernel->lms_chains(work->secret.value, &chains);

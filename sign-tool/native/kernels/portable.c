@@ -25,6 +25,14 @@ typedef uint64_t word64;
 #define ROR64(a, count)   ((a) >> (count) | (a) << (64 - (count)))
 #define SPLAT32(constant) (constant)
 #define SPLAT64(constant) (constant)
+#define WIDEN(from)       (*(from))
+#define NARROW(to, word)  (*(to) = (uint32_t)(word))
+
+HBS_INLINE word64 swap_bytes(word64 word)
+{
+	word = (word & 0x00FF00FF00FF00FF) << 8 | (word >> 8 & 0x00FF00FF00FF00FF);
+	return (word & 0x0000FFFF0000FFFF) << 16 | (word >> 16 & 0x0000FFFF0000FFFF);
+}
 
 #include "rounds.h"
 
@@ -57,5 +65,5 @@ void hbs_use_portable(struct hbs_kernel *kernel)
 	kernel->sha256_scan = NULL;
 	kernel->lms_chains = NULL;
 	kernel->sha512_rows = sha512_rows;
-	kernel->keccak_rows = keccak_rows;
+	kernel->shake_rows = shake_rows;
 }

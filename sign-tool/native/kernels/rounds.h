@@ -3,7 +3,9 @@
  *
  * The including file defines the types word32 and word64, the attribute ROUNDS_TARGET, and:
  *   XOR(a, b), AND(a, b), AND_NOT(a, b) (which is ~a & b), LOAD(word, from) and STORE(to, word);
- *   ADDn(a, b), SHRn(a, count), RORn(a, count), SPLATn(constant) and WORD_LANES(n), n = 32, 64.
+ *   ADDn(a, b), SHRn(a, count), RORn(a, count), SPLATn(constant) and WORD_LANES(n), n = 32, 64;
+ *   WIDEN(from) and NARROW(to, word), which load and store the lower halves of a word64's lanes;
+ *   and swap_bytes(word), which reverses the bytes within each half.
  * If one instruction can combine three words, it also defines LOGIC(a, b, c, truth_table).
  *
  * SPDX-License-Identifier: Apache-2.0
@@ -24,7 +26,7 @@
 #define MAJORITY(a, b, c) LOGIC(a, b, c, (TABLE_A & TABLE_B) | ((TABLE_A | TABLE_B) & TABLE_C))
 #define CHI(a, b, c)      LOGIC(a, b, c, TABLE_A ^ (~TABLE_B & TABLE_C))
 #else
-#define XOR3(a, b, c)     XOR(XOR(a, b), c)
+#define XOR3(a, b, c)     XOR(a, XOR(b, c))
 #define CHOOSE(e, f, g)   XOR(AND(e, XOR(f, g)), g)
 #define MAJORITY(a, b, c) XOR(AND(XOR(a, b), XOR(b, c)), b)
 #define CHI(a, b, c)      XOR(a, AND_NOT(b, c))
@@ -101,38 +103,37 @@
 DEFINE_SHA2(sha256_rounds, 32, 64, hbs_sha256_constants)
 DEFINE_SHA2(sha512_rounds, 64, 80, hbs_sha512_constants)
 
+ROUNDS_TARGET HBS_INLINE void keccak_chi(word64 plane[5], word64 a, word64 b, word64 c, word64 d,
+					 word64 e)
+{
+	plane[0] = CHI(a, b, c);
+	plane[1] = CHI(b, c, d);
+	plane[2] = CHI(c, d, e);
+	plane[3] = CHI(d, e, a);
+	plane[4] = CHI(e, a, b);
+}
+
+/* A word after theta, and after rho. The count is spelt out, as AVX-512 needs an immediate. */
+#define THETA(at)        XOR3(in[at], parity[((at) + 4) % 5], turned[((at) + 1) % 5])
+#define MOVED(at, count) ROR64(THETA(at), 64 - (count))
+
 /* One round from `in` to `out`. Word (x, y) is at x + 5 y. */
 ROUNDS_TARGET HBS_INLINE void keccak_round(word64 out[25], const word64 in[25], uint64_t constant)
 {
-	static const int rho[25] = {
-		0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
-		25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14,
-	};
-	word64 parity[5], theta[5], plane[5];
+	word64 parity[5], turned[5];
 
 	HBS_UNROLL
 	for (int x = 0; x < 5; x++) {
 		parity[x] = XOR3(XOR3(in[x], in[x + 5], in[x + 10]), in[x + 15], in[x + 20]);
+		turned[x] = ROR64(parity[x], 63);
 	}
-	HBS_UNROLL
-	for (int x = 0; x < 5; x++) {
-		theta[x] = XOR(parity[(x + 4) % 5], ROR64(parity[(x + 1) % 5], 63));
-	}
-	HBS_UNROLL
-	for (int y = 0; y < 5; y++) {
-		HBS_UNROLL
-		for (int x = 0; x < 5; x++) {
-			const int column = (x + 3 * y) % 5;
-			const int from = column + 5 * x;
-			const word64 word = XOR(in[from], theta[column]);
-
-			plane[x] = from == 0 ? word : ROR64(word, 64 - rho[from]);
-		}
-		HBS_UNROLL
-		for (int x = 0; x < 5; x++) {
-			out[x + 5 * y] = CHI(plane[x], plane[(x + 1) % 5], plane[(x + 2) % 5]);
-		}
-	}
+	keccak_chi(out, THETA(0), MOVED(6, 44), MOVED(12, 43), MOVED(18, 21), MOVED(24, 14));
+	keccak_chi(out + 5, MOVED(3, 28), MOVED(9, 20), MOVED(10, 3), MOVED(16, 45), MOVED(22, 61));
+	keccak_chi(out + 10, MOVED(1, 1), MOVED(7, 6), MOVED(13, 25), MOVED(19, 8), MOVED(20, 18));
+	keccak_chi(out + 15, MOVED(4, 27), MOVED(5, 36), MOVED(11, 10), MOVED(17, 15),
+		   MOVED(23, 56));
+	keccak_chi(out + 20, MOVED(2, 62), MOVED(8, 55), MOVED(14, 39), MOVED(15, 41),
+		   MOVED(21, 2));
 	out[0] = XOR(out[0], SPLAT64(constant));
 }
 
@@ -186,14 +187,32 @@ ROUNDS_TARGET static void sha512_rows(struct hbs_wide_row rows[8],
 	}
 }
 
-ROUNDS_TARGET static void keccak_rows(struct hbs_wide_row rows[25])
+/* Two rows of big-endian words make one of Keccak's little-endian words. */
+ROUNDS_TARGET static void shake_rows(struct hbs_row *out, size_t words, const uint64_t start[25],
+				     const struct hbs_row *blocks, size_t count, size_t rate)
 {
 	for (size_t lane = 0; lane < HBS_LANES; lane += WORD_LANES(64)) {
+		const struct hbs_row *rows = blocks;
 		word64 state[25];
 
-		LOAD_LANES(state, rows, 25)
-		keccak_rounds(state);
-		STORE_LANES(rows, state, 25)
+		for (size_t i = 0; i < 25; i++) {
+			state[i] = SPLAT64(start[i]);
+		}
+		for (size_t block = 0; block < count; block++) {
+			for (size_t i = 0; i < rate; i++, rows += 2) {
+				const word64 low = WIDEN(&rows[0].lane[lane]);
+				const word64 high = WIDEN(&rows[1].lane[lane]);
+
+				state[i] = XOR(state[i], swap_bytes(XOR(low, ROR64(high, 32))));
+			}
+			keccak_rounds(state);
+		}
+		for (size_t i = 0; i < words / 2; i++) {
+			const word64 word = swap_bytes(state[i]);
+
+			NARROW(&out[2 * i].lane[lane], word);
+			NARROW(&out[2 * i + 1].lane[lane], SHR64(word, 32));
+		}
 	}
 }
 

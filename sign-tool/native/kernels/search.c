@@ -29,8 +29,11 @@ static struct hbs_row digit_sums(const struct hbs_row *digests, size_t words, un
 			}
 		}
 		for (size_t lane = 0; lane < HBS_LANES; lane++) {
-			sums.lane[lane] += (fields.lane[lane] & 0xFFFF) + (fields.lane[lane] >> 16);
+			sums.lane[lane] += fields.lane[lane];
 		}
+	}
+	for (size_t lane = 0; lane < HBS_LANES; lane++) {
+		sums.lane[lane] = (sums.lane[lane] & 0xFFFF) + (sums.lane[lane] >> 16);
 	}
 	return sums;
 }

@@ -46,7 +46,7 @@ def check_finds(hash, message, bits, counters):
 def test_search_with_the_counter_at_every_place_in_a_block(kernel, hash):
     for size in range(hash.block_size + 1):
         blocks_ahead = size % 3
-        check_finds(hash, TEXT[: size + blocks_ahead * hash.block_size], 4, range(245, 268))
+        check_finds(hash, TEXT[: size + blocks_ahead * hash.block_size], 4, range(245, 300))
 
 
 @pytest.mark.parametrize("carry", [2**16, 2**24, 2**32, 2**40, 2**56, 2**64 - 10])
@@ -89,10 +89,10 @@ def test_the_fastest_kernel_is_the_default_and_an_unknown_one_is_refused(monkeyp
         kernel_name()
 
 
-@pytest.mark.parametrize(("avx512", "winner"), [(1.0, "avx512"), (3.0, "sha-ni")])
+@pytest.mark.parametrize(("avx512", "winner"), [(1.0, "avx512"), (3.0, "sha-ni-avx")])
 def test_the_faster_of_avx512_and_sha_ni_wins_despite_a_slow_first_lap(monkeypatch, avx512, winner):
-    names = ["portable", "avx2", "avx512", "sha-ni"]
-    laps = {2: iter([9.0, avx512, avx512]), 3: iter([2.0] * 3)}
+    names = ["portable", "avx2", "avx512", "sha-ni", "sha-ni-avx"]
+    laps = {2: iter([9.0, avx512, avx512]), 4: iter([2.0] * 3)}
     monkeypatch.setattr(_kernels, "names", names.copy)
     monkeypatch.setattr(native, "_lap_seconds", lambda kernel: next(laps[kernel]))
     order = native._by_speed.__wrapped__()
@@ -147,19 +147,11 @@ def test_malformed_arguments_are_refused(function, arguments):
 @pytest.mark.parametrize("kind", range(4))
 @pytest.mark.parametrize(("function", "n"), [(0, 32), (0, 16), (1, 64), (2, 32), (3, 64)])
 def test_the_largest_tree_that_is_accepted_fits_its_buffers(kind, function, n):
-    """A leaf must not depend on its lane. Under the sanitizers this also checks every bound."""
+    """A leaf must not depend on its lane or kernel. The sanitizers also check every bound."""
     chains, seed = 8480 // n, TEXT[: 16 if kind == 0 else n]
-    tree = (
-        kind,
-        (len(kernel_names()) - 1, function, n),
-        1,
-        chains,
-        TEXT[:n],
-        seed,
-        25,
-        11,
-        2**60,
-        7,
+    portable, tree = (
+        (kind, (kernel, function, n), 1, chains, TEXT[:n], seed, 25, 11, 2**60, 7)
+        for kernel in (0, len(kernel_names()) - 1)
     )
-    assert _kernels.leaves(tree, 4, 2)[n:] == _kernels.leaves(tree, 5, 1)
+    assert _kernels.leaves(tree, 4, 2)[n:] == _kernels.leaves(portable, 5, 1)
     assert len(_kernels.sign(tree, 5, bytes(chains))) == chains * n

@@ -84,6 +84,16 @@ def test_older_x86_processors_get_only_the_kernels_that_they_can_run(tmp_path):
     check_driver(["qemu-x86_64", "-cpu", "Haswell", program], ["portable", "avx2"])
 
 
+@needs("gcc", "clang")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a compiler for x86-64")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_no_wide_register_slows_the_sha_instructions(compiler):
+    assembly = run(compiler, "-O3", "-S", "-o-", NATIVE / "kernels" / "sha_ni_avx.c")
+    assert "sha256rnds2" in assembly
+    assert "vpaddd" in assembly
+    assert "%ymm" not in assembly
+
+
 @pytest.fixture
 def windows_python(tmp_path):
     """Flags for Python's headers, with the little that the stable ABI needs from Windows' own."""
