@@ -8,6 +8,8 @@ import pytest
 from tests.m4 import FIRMWARE
 from tools.glitch import campaign as glitch
 from tools.glitch.campaign import (
+    CHILDREN,
+    CLIMBING_CODE,
     EARLY,
     LEAF,
     LEAF_CODE,
@@ -30,6 +32,8 @@ BOOTS = ("refused by the loader", "wrong slot", "changed load address", "staging
         Target(QUICK_LMS, "fast", (), (*EARLY, "little-endian HBS_OK in the path")),
         Target(QUICK_LMS, "small", ("-O2", "-flto"), (*EARLY, "root wrong in its last word only")),
         Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
+        Target("slh-dsa-sha2-128-24", "fast", (), CHILDREN, within=CLIMBING_CODE),
+        Target("slh-dsa-sha2-192-24", "fast", (), CHILDREN[:1], within=CLIMBING_CODE),
         Target(QUICK_LMS, "fast", (), BOOTS, check="boot"),
         Target(QUICK_LMS, "fast", ends=None, check="jump"),
         Target(QUICK_LMS, "small", ("-O2", "-flto"), ends=None, check="jump"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tools.glitch.calls import Call
@@ -41,6 +41,9 @@ QUICK_HSS = "hss-sha256-192-h5-w2+h5-w2"
 # The forgeries that the TLV walk refuses are cheap. These three go all the way to the root.
 EARLY = ("replayed TLV area", "no signature", "little-endian HBS_OK as the TLV area")
 LATE = ("replayed signature", "root in the path", "little-endian HBS_OK in the path")
+# The root, offered as either child of itself, and the SLH-DSA code that hashes the two children.
+CHILDREN = ("root as the left child", "root as the right child")
+CLIMBING_CODE = ("climb_in_one_block", "hbs_sha256_chain", "climb_by_hashes")
 
 # The functions that note a leaf or judge it, and those that let a list succeed another.
 LEAF_CODE = (
@@ -74,8 +77,11 @@ CAMPAIGN = (
     Target(QUICK_HSS, "fast", (), (*LATE, "own lower tree")),
     Target(QUICK_HSS, "small", ("-O2", "-flto"), ("own lower tree",)),
     Target("xmss-sha2-10-256", "fast", (), LATE[1:]),
-    Target("slh-dsa-sha2-128s", "fast", (), LATE[1:]),
-    Target("slh-dsa-sha2-128-24", "fast", (), LATE[1:]),
+    Target("slh-dsa-sha2-128s", "fast", (), (*CHILDREN, LATE[2])),
+    Target("slh-dsa-sha2-128-24", "fast", (), (*CHILDREN, LATE[2])),
+    Target("slh-dsa-sha2-128-24", "small", ("-O2", "-flto"), CHILDREN),
+    Target("slh-dsa-sha2-192-24", "fast", (), CHILDREN),
+    Target("slh-dsa-shake-128-24", "fast", (), CHILDREN),
     *(Target(QUICK_LMS, profile, flags, check="boot") for profile, flags in BUILDS),
     *(Target(QUICK_LMS, profile, flags, ends=None, check="jump") for profile, flags in BUILDS),
     Target(QUICK_LMS, "fast", check="trust"),
@@ -127,6 +133,18 @@ def campaign(target: Target, patches: Sequence[Patch] = ()) -> Iterator[tuple[st
         yield name, attack(rig, plan.forgeries[name], target.ends, target.within)
 
 
+def report(campaigns: Iterable[tuple[str, Iterable[tuple[str, Tally]]]]) -> int:
+    """Print each campaign under its heading as it runs. Returns the exit code."""
+    total = Tally()
+    for heading, tallies in campaigns:
+        print(heading, flush=True)
+        for name, tally in tallies:
+            print(f"  {name}: {tally}", *tally.breaches, sep="\n    ACCEPTED: ", flush=True)
+            total.outcomes += tally.outcomes
+    print(f"In all, {total}")
+    return total.outcomes[Outcome.ACCEPTED] > 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--type", help="attack a build for this key type, not the usual list")
@@ -141,15 +159,8 @@ def main() -> int:
         options.type, options.profile, flags, forgeries, options.ends, options.check or "image"
     )
     usual = [target for target in CAMPAIGN if options.check in (None, target.check)]
-
-    total = Tally()
-    for target in [chosen] if options.type else usual:
-        print(target, flush=True)
-        for name, tally in campaign(target):
-            print(f"  {name}: {tally}", *tally.breaches, sep="\n    ACCEPTED: ", flush=True)
-            total.outcomes += tally.outcomes
-    print(f"In all, {total}")
-    return total.outcomes[Outcome.ACCEPTED] > 0
+    targets = [chosen] if options.type else usual
+    return report((str(target), campaign(target)) for target in targets)
 
 
 if __name__ == "__main__":

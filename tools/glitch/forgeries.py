@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import replace
+from itertools import count
 
-from hbs_sign.schemes import PublicKey, Signature
+from hbs_sign.schemes import PublicKey, Signature, slh_dsa
 from hbs_sign.schemes.verifier import Result
 from tools.glitch.calls import Boot, Image, Jump, Scenario, permit_for
 from tools.glitch.lists import lists
@@ -16,6 +17,18 @@ from tools.rigs.signing import image_entries, sign, tlv_area
 GENUINE = hashlib.sha256(b"the vendor's firmware").digest()
 FORGED = hashlib.sha256(b"the attacker's firmware").digest()
 TUNING = 16
+
+
+def _entering_from(side: int, key: PublicKey, data: bytes) -> bytes:
+    """An SLH-DSA signature with a randomiser that leads FORGED to this child of the root."""
+    assert isinstance(key.type, slh_dsa.SlhDsaType)
+    for number in count():
+        randomizer = number.to_bytes(key.type.n, "big")
+        state = slh_dsa.start_digest(key, randomizer, slh_dsa.PURE + FORGED)
+        _, leaf = slh_dsa.split_digest(key.type, slh_dsa.finish_digest(key, randomizer, state))
+        if leaf >> key.type.height - 1 == side:
+            break
+    return randomizer + data[key.type.n :]
 
 
 def images(type_name: str) -> Scenario:
@@ -55,6 +68,9 @@ def images(type_name: str) -> Scenario:
                 raw[index] ^= 0xFF
             keys.append(PublicKey(vendor.type, bytes(raw)))
             forgeries[f"root wrong in its {name} word only"] = forged(own.data, keys[-1])
+    if vendor.type.family == "slh-dsa":
+        for side, name in enumerate(("root as the right child", "root as the left child")):
+            forgeries[name] = forged(_entering_from(side, vendor, ending_in(vendor.root)))
     if vendor.type.family == "hss" and vendor.type.depth > 1:
         top = vendor.type.levels[0]
         top_end = 16 + vendor.type.n * (1 + top.ots.chains + top.height)

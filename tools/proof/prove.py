@@ -77,7 +77,7 @@ class Prover:
         self.obligations = obligations
         self.folder = folder.resolve()
         # Frama-C passes its paths to a shell and splits them at commas, so they are kept relative.
-        shutil.copytree(verifier, self.folder / "hbs")
+        shutil.copytree(verifier, self.folder / "hbs", ignore=shutil.ignore_patterns("runtime.c"))
         shutil.copytree(PROOF, self.folder / "proof", ignore=shutil.ignore_patterns("*.py*"))
         (self.folder / "proof" / "hbs_user_config.h").touch()  # the macros say it all
         self.builds = list(dict.fromkeys(obligation.macros for obligation in obligations))

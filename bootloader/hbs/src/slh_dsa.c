@@ -13,6 +13,7 @@
 #define BUILT           (HBS_SLH_DSA_SUITES)
 #define MAX_N           32
 #define MAX_DIGEST_SIZE 64
+#define NODE_OFFSET     4
 
 /* A read has a fixed cost, which short nodes share. */
 #define SIBLINGS_AT_ONCE 8
@@ -60,9 +61,18 @@ struct verifier {
 	struct hbs_hash seeded_h;
 	/* An address, then one value or two. */
 	uint8_t block[ADRS_SIZE + 2 * MAX_N];
-	/* What the next layer signs. At the end, the root. */
-	uint8_t node[MAX_N];
+	/* Room for the byte in which hbs_sha256_chain() counts, and then the node. */
+	uint8_t counted_node[NODE_OFFSET + MAX_N];
 };
+
+/*
+ * The top of the last tree, which the next layer signs, and at the end the root. Only hashes are
+ * written here. Were a sibling ever in its place, one skipped hash would make that the root.
+ */
+HBS_INLINE uint8_t *node_of(struct verifier *slh)
+{
+	return slh->counted_node + NODE_OFFSET;
+}
 
 HBS_INLINE size_t n_of(const struct verifier *slh)
 {
@@ -181,7 +191,7 @@ HBS_OWN_FRAME static void climb_in_one_block(struct verifier *slh, uint32_t inde
 		index /= 2;
 		set_position(slh, level + 1, index);
 		hbs_sha256_chain(slh->seeded_h.as.sha256.state, slh->block,
-				 children + (rest > 1 ? n * (index % 2) : 0), n, 1);
+				 rest > 1 ? children + n * (index % 2) : node_of(slh), n, 1);
 	}
 }
 
@@ -197,11 +207,11 @@ HBS_OWN_FRAME static void climb_by_hashes(struct verifier *slh, uint32_t index, 
 		set_position(slh, level, index / 2);
 		start_hash(slh, &hash);
 		hbs_hash_update(&hash, left, 2 * n);
-		hbs_hash_final(&hash, left, n);
+		hbs_hash_final(&hash, level < height ? left : node_of(slh), n);
 	}
 }
 
-/* Read a path, and take the value from leaf `index` to the root (Algorithms 11 and 17). */
+/* Read a path from the value at leaf `index`, and leave its top in the node (Algorithms 11, 17). */
 HBS_INLINE void climb(struct verifier *slh, uint32_t index, unsigned int height)
 {
 	if (hbs_suite_in(BUILT, slh->suite, HBS_SHA2_N16)) {
@@ -240,9 +250,9 @@ HBS_OWN_FRAME static void fors_key(struct verifier *slh, const uint8_t *digest, 
 		set_position(slh, 0, index);
 		walk_chain(slh, 1);
 		climb(slh, index, height);
-		hbs_hash_update(&roots, value_of(slh), n);
+		hbs_hash_update(&roots, node_of(slh), n);
 	}
-	hbs_hash_final(&roots, slh->node, n);
+	hbs_hash_final(&roots, node_of(slh), n);
 }
 
 /* Read a WOTS+ signature over the node, and leave the public key as the value (Algorithm 8). */
@@ -261,7 +271,7 @@ HBS_OWN_FRAME static void wots_key(struct verifier *slh, uint32_t key_pair)
 	set_type(slh, WOTS_HASH, key_pair);
 	for (uint32_t i = 0; i < chains; i++) {
 		if (waiting < lg_w && taken < n) {
-			bits = bits << 8 | slh->node[taken++];
+			bits = bits << 8 | node_of(slh)[taken++];
 			waiting += 8;
 		} else if (waiting < lg_w) {
 			bits = checksum;
@@ -329,6 +339,7 @@ void hbs_slh_dsa_check(struct hbs_check *check, const struct hbs_key *key,
 		return;
 	}
 	slh.check = check;
+	hbs_zero(slh.counted_node, sizeof(slh.counted_node));
 	slh.suite = slh.set->suite;
 	hbs_zero(digest, sizeof(digest)); /* no glitch may leave an earlier image's digest here */
 	digest_message(&slh, key->bytes, message, prefix, prefix_size, digest);
@@ -354,11 +365,10 @@ void hbs_slh_dsa_check(struct hbs_check *check, const struct hbs_key *key,
 		wots_key(&slh, leaf);
 		set_type(&slh, TREE, 0);
 		climb(&slh, leaf, height);
-		hbs_copy(slh.node, value_of(&slh), n_of(&slh));
 		leaf = (uint32_t)tree & (((uint32_t)1 << height) - 1);
 		tree >>= height;
 	}
-	hbs_decide(check, slh.node, key->bytes + n_of(&slh), n_of(&slh));
+	hbs_decide(check, node_of(&slh), key->bytes + n_of(&slh), n_of(&slh));
 }
 
 #endif
