@@ -13,6 +13,10 @@ elseif(CONFIG_BOOT_BOOTSTRAP)
   message(FATAL_ERROR "mcuboot-hbs: with CONFIG_BOOT_BOOTSTRAP, a new MCUboot that refuses the "
     "application erases the update slot, and with it the way back to the old MCUboot."
   )
+elseif(NOT CONFIG_BOOT_HBS_LOCK)
+  message(FATAL_ERROR "mcuboot-hbs: a first stage needs CONFIG_BOOT_HBS_LOCK, or else the "
+    "application could replace it."
+  )
 elseif(NOT CONFIG_HBS_CHIP)
   message(FATAL_ERROR "mcuboot-hbs: there is no first stage for the ${CONFIG_SOC}.")
 elseif(NOT CONFIG_BUILD_OUTPUT_BIN OR NOT CONFIG_BUILD_OUTPUT_HEX)
@@ -59,7 +63,7 @@ function(hbs_build_first_stage)
   )
   list(TRANSFORM includes PREPEND -I)
   file(GLOB own ${here}/src/*.c)
-  file(GLOB verifier ${library}/src/*.c ${library}/src/*.S)
+  file(GLOB verifier ${library}/src/*.c ${library}/src/*.S ${library}/runtime.c)
   file(GLOB_RECURSE inputs ${here}/* ${library}/* ${drivers}/*)
   add_custom_command(OUTPUT ${out}/first_stage.elf ${out}/first_stage.bin ${out}/first_stage.hex
     COMMAND ${CMAKE_C_COMPILER} @${here}/flags ${options} ${includes}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
 import shlex
 import subprocess
 import sys
@@ -17,8 +16,9 @@ sys.path.append(str(Path(__file__).resolve().parent))
 
 from hbs_west import BAD_KEY, Refusal
 from hbs_west.builds import Image
-from hbs_west.installer.gathering import bootloader_in, compile_for, gather, verify, version_of
-from hbs_west.installer.plan import HEADER_SIZE, Migration
+from hbs_west.command import new_parser, reporting_failures, require_sign_tool
+from hbs_west.installer.gathering import bootloader_in, compile_for, gather, verify
+from hbs_west.installer.options import signing_options
 from hbs_west.keys import SIGN_TOOL, read_key
 from hbs_west.signing import take_options
 from hbs_west.trust import Bootloader
@@ -32,26 +32,13 @@ examples:
   west hbs-installer --old-build build-old -k ~/keys/ecdsa.pem
   west hbs-installer --old-build build-old -k rsa.pem --hook battery.c -- --security-counter 7"""
 
-#: The options that the old MCUboot needs its images to be signed with.
-SIGNING_OPTIONS = {
-    "CONFIG_BOOT_IMG_HASH_ALG_SHA512": "--sha=512",
-    "CONFIG_BOOT_SIGNATURE_TYPE_PURE": "--pure",
-    "CONFIG_BOOT_HW_KEY": "--public-key-format=full",
-}
-
 
 class HbsInstaller(WestCommand):
     def __init__(self) -> None:
         super().__init__("hbs-installer", "make an image that replaces an old MCUboot", DESCRIPTION)
 
     def do_add_parser(self, parser_adder: Any) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = parser_adder.add_parser(
-            self.name,
-            help=self.help,
-            description=self.description,
-            epilog=EXAMPLES,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+        parser = new_parser(self, parser_adder, EXAMPLES)
         add = parser.add_argument
         add("-d", "--build-dir", type=Path, default=Path("build"), help="the new build, signed")
         add(
@@ -81,15 +68,11 @@ class HbsInstaller(WestCommand):
         return parser
 
     def do_run(self, args: argparse.Namespace, unknown: list[str]) -> None:
-        try:
+        with reporting_failures(self):
             self.make(args)
-        except Refusal as refusal:
-            self.die(refusal, exit_code=refusal.exit_code)
-        except subprocess.CalledProcessError as error:
-            # sign-tool has said why, and its command line may hold a signer's PIN.
-            sys.exit(error.returncode)
 
     def make(self, args: argparse.Namespace) -> None:
+        require_sign_tool()
         build, new = bootloader_in(args.build_dir)
         folder = build.folder / "installer"
         body, signed = folder / "installer.bin", folder / "installer.signed.bin"
@@ -99,7 +82,7 @@ class HbsInstaller(WestCommand):
 
         old = bootloader_in(args.old_build)[1]
         migration = gather(old, build, args.fallback)
-        options = signing_options(old, migration, args)
+        options = signing_options(old, migration, args.version, args.options)
         if args.key:
             self.check_key(old, args)
         if migration.old.partitions["slot1"] not in migration.known:
@@ -138,25 +121,3 @@ class HbsInstaller(WestCommand):
             raise Refusal(f"the old MCUboot in {old.folder} does not trust {key.name}", BAD_KEY)
         if args.fallback:
             verify(args.fallback, [args.key])
-
-
-def signing_options(old: Image, migration: Migration, args: argparse.Namespace) -> list[str]:
-    usual = version_of(migration.fallback or migration.application)
-    version = args.version or "{}.{}.{}+{}".format(*usual)
-    asked = tuple(int(number) for number in re.findall(r"\d+", version))
-    if migration.fallback and old.has("CONFIG_MCUBOOT_DOWNGRADE_PREVENTION") and asked > usual:
-        raise Refusal(
-            f"after version {version}, the old MCUboot would refuse the fallback as older"
-        )
-    counter = take_options(args.options, "--security-counter -s")[0].security_counter
-    if old.has("CONFIG_MCUBOOT_HW_DOWNGRADE_PREVENTION") and not counter:
-        raise Refusal("the old MCUboot needs a security counter; add `-- --security-counter N`")
-    return [
-        f"--version={version}",
-        f"--header-size={HEADER_SIZE:#x}",
-        "--pad-header",
-        f"--slot-size={len(migration.old.partitions['slot0']):#x}",
-        "--overwrite-only" if migration.old.mode == "overwrite" else "--align=8",
-        *(option for symbol, option in SIGNING_OPTIONS.items() if old.has(symbol)),
-        *args.options,
-    ]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -16,9 +14,10 @@ sys.path.append(str(Path(__file__).resolve().parent))
 
 from hbs_west import Refusal
 from hbs_west.builds import Build, Image, is_build
+from hbs_west.command import new_parser, reporting_failures, require_sign_tool
 from hbs_west.derived import derive_recipe
 from hbs_west.first_stage import pending_recipe, signing_beside
-from hbs_west.keys import SIGN_TOOL, read_key
+from hbs_west.keys import read_key
 from hbs_west.merged_hex import refresh_merged_hex
 from hbs_west.recipe import Recipe
 from hbs_west.signing import Signing, take_options
@@ -48,13 +47,7 @@ class HbsSign(WestCommand):
         )
 
     def do_add_parser(self, parser_adder: Any) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = parser_adder.add_parser(
-            self.name,
-            help=self.help,
-            description=self.description,
-            epilog=EXAMPLES,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+        parser = new_parser(self, parser_adder, EXAMPLES)
         add = parser.add_argument
         add("-d", "--build-dir", type=Path, help="default: build, or else the current folder")
         add("--domain", help="sign only this image of a sysbuild")
@@ -106,25 +99,16 @@ class HbsSign(WestCommand):
         return parser
 
     def do_run(self, args: argparse.Namespace, unknown: list[str]) -> None:
-        try:
+        with reporting_failures(self):
             if self.is_for_zephyr(args):
                 self.run_zephyrs_command(args)
             elif unknown:
                 raise Refusal(f"unknown option {unknown[0]}; put those of sign-tool after --")
             else:
                 self.sign(args)
-        except Refusal as refusal:
-            self.die(refusal, exit_code=refusal.exit_code)
-        except subprocess.CalledProcessError as error:
-            if error.cmd[: len(SIGN_TOOL)] != SIGN_TOOL:
-                raise
-            # sign-tool has said why, and its command line may hold a signer's PIN.
-            sys.exit(error.returncode)
 
     def sign(self, args: argparse.Namespace) -> None:
-        if not importlib.util.find_spec("hbs_sign"):
-            module = Path(__file__).resolve().parents[2]
-            raise Refusal(f'sign-tool is not installed: {sys.executable} -m pip install "{module}"')
+        require_sign_tool()
         folder = self.build_folder(args)
         build = Build.around(folder)
         images = images_to_sign(build, folder, args.domain)
@@ -154,7 +138,8 @@ class HbsSign(WestCommand):
                 sys.stdout.flush()
                 signing.run(quiet=quiet)
         finally:
-            for path in () if args.dry_run else refresh_merged_hex(build):
+            dry_run = signings[images[0].name].is_dry_run
+            for path in () if dry_run else refresh_merged_hex(build):
                 report(f"Merged {path}")
 
     def beside(

@@ -14,14 +14,8 @@ from tests.m4.first_stage import (
     started,
     upload,
 )
-from tools.m4.first_stage import (
-    BOARDS,
-    FRDM_K64F,
-    NUCLEO_F429ZI,
-    STM32F4_DISCO,
-    TRIAL_SECONDS,
-    VTOR,
-)
+from tools.m4.boards import BOARDS, FRDM_K64F, NUCLEO_F429ZI, STM32F4_DISCO
+from tools.m4.first_stage import TRIAL_SECONDS, VTOR
 from tools.rigs.boot import flipped
 from tools.rigs.bootloaders import HEADER_SIZE, PENDING_MARK, bootloader, store
 from tools.rigs.signing import LEAF

@@ -9,7 +9,7 @@ import random
 import pytest
 
 from tests.m4.first_stage import ATTEMPTS, NEW, OLD, fielded, started, upload
-from tools.m4.first_stage import FRDM_K64F, STM32F4_DISCO
+from tools.m4.boards import FRDM_K64F, STM32F4_DISCO
 from tools.rigs.bootloaders import bootloader
 
 

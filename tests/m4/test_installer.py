@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from tools.m4 import first_stage
+from tools.m4.boards import BOARDS
 from tools.m4.installer import OLD_APPLICATION, Device, Outcome, build, follow_reset
 from tools.m4.migrations import LAYOUTS, cut_the_power, migration, old_code
 from tools.rigs.bootloaders import QUICK_TYPE, bootloader, entry_of, store
 
 HOOK, BATTERY_IS_LOW = Path(__file__).parent / "firmware" / "battery.c", 0x2001FFFC
-STAGES = {board.name: board for board in first_stage.BOARDS}
+STAGES = {board.name: board for board in BOARDS}
 VERSION = (2, 4, 0, 0)
 SWITCH = (0x1C, 0x1E, 0x20, 0x24, 0x26, 0x28)
 

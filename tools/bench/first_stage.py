@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tools.bench.costs import KIB
-from tools.m4.first_stage import STM32F4_DISCO, Device, binary, build
+from tools.m4.boards import STM32F4_DISCO
+from tools.m4.first_stage import Device, binary, build
 from tools.m4.meter import STM32F4, Meter
 from tools.rigs.bootloaders import bootloader, entry_of, store
 

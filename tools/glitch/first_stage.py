@@ -14,9 +14,10 @@ from unicorn import arm_const as arm
 
 from hbs_sign.schemes.verifier import Result
 from tools.glitch.calls import Call
-from tools.glitch.campaign import Tally, attack
+from tools.glitch.campaign import Tally, attack, report
 from tools.glitch.skipping import GENERAL, Moment, Outcome, Rig
-from tools.m4.first_stage import RAM, STM32F4_DISCO, Device, build
+from tools.m4.boards import STM32F4_DISCO
+from tools.m4.first_stage import RAM, Device, build
 from tools.m4.machine import Machine
 from tools.rigs.boot import flipped
 from tools.rigs.bootloaders import PENDING_MARK, QUICK_TYPE, Version, bootloader, entry_of, store
@@ -133,13 +134,8 @@ def campaign(
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--forgery", action="append", default=[], help="try only this one")
-    total = Tally()
-    print(f"first stage: {QUICK_TYPE} on {BOARD.name} (first and last 1)", flush=True)
-    for name, tally in campaign(parser.parse_args().forgery):
-        print(f"  {name}: {tally}", *tally.breaches, sep="\n    ACCEPTED: ", flush=True)
-        total.outcomes += tally.outcomes
-    print(f"In all, {total}")
-    return total.outcomes[Outcome.ACCEPTED] > 0
+    heading = f"first stage: {QUICK_TYPE} on {BOARD.name} (first and last 1)"
+    return report([(heading, campaign(parser.parse_args().forgery))])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hbs_sign.keys import keytable
@@ -59,7 +59,7 @@ def build(
     The result is cached under a hash of all that went into it.
     """
     inputs = [Path("hbs/src", source.name) for source in sorted(LIBRARY.glob("src/*.[cS]"))]
-    inputs += [FIRMWARE / "entry.c", FIRMWARE / "runtime.c"]
+    inputs += [FIRMWARE / "entry.c", Path("hbs/runtime.c")]
     command = [*compiler, *FLAGS, *flags, f"-T{FIRMWARE / 'link.ld'}", f"-Wl,--entry={entries[0]}"]
     command += [f"-Wl,--undefined={entry}" for entry in entries]
     command += ["-I.", "-Ihbs/include", "-Ihbs/src"]
@@ -74,8 +74,22 @@ def build(
         libraries = [] if compiler[0] == "clang" else ["-lgcc"]
     command += libraries
 
+    read = [*LIBRARY.rglob("*.*"), *FIRMWARE.iterdir(), *sources]
+    return linked(command, generated, read, patches)
+
+
+def linked(
+    command: Sequence[str],
+    generated: Mapping[str, str],
+    read: Iterable[Path],
+    patches: Sequence[Patch],
+) -> Path:
+    """The ELF file that `command` makes beside the `generated` files and a patched library, hbs.
+
+    It is cached under a hash of all these, and of the files that the command may `read`.
+    """
     stamp = hashlib.sha256(repr((command, generated, list(patches))).encode())
-    for path in sorted([*LIBRARY.rglob("*.*"), *FIRMWARE.iterdir(), *sources]):
+    for path in sorted(filter(Path.is_file, read)):
         stamp.update(path.read_bytes())
     elf = OUTPUT / "cache" / f"{stamp.hexdigest()[:24]}.elf"
     if not elf.exists():

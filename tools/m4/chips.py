@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import unicorn
 
+from tools.m4.boards import FLASH_BASES
+
 PAGE = 0x1000
 
 
@@ -96,7 +98,7 @@ class Chip(ABC):
 
 
 class K64f(Chip):
-    base, size = 0, 0x100000
+    base, size = FLASH_BASES["k64f"], 0x100000
 
     FSTAT, FCCOB, FPROT = 0x40020000, 0x40020004, 0x40020010
     STCTRLH, TOVALH, TOVALL, PRESC = 0x40052000, 0x40052004, 0x40052006, 0x40052016
@@ -153,7 +155,7 @@ class K64f(Chip):
 class Stm32f4(Chip):
     """An STM32F407, or the first bank of an STM32F429."""
 
-    base, size = 0x08000000, 0x100000
+    base, size = FLASH_BASES["stm32f4"], 0x100000
 
     KEYR, OPTKEYR, SR, CR, OPTCR, OPTCR1 = range(0x40023C04, 0x40023C1C, 4)
     STORED_NWRP, STORED_NWRP_BANK_2 = 0x1FFFC008, 0x1FFEC008

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,67 +11,28 @@ from elftools.elf.elffile import ELFFile
 from unicorn import arm_const as arm
 
 from hbs_sign.keys import keytable
-from tools.m4.build import OUTPUT, blank_key
+from tools.m4.boards import FLASH_BASES, KIB, Board
+from tools.m4.build import blank_key, linked
 from tools.m4.chips import PAGE, Chip, K64f, Operation, Stm32f4
 from tools.m4.machine import FLASH, STATIC_RAM, Machine
-from tools.rigs.library import LIBRARY, ROOT, Patch, patched_copy
+from tools.rigs.library import LIBRARY, ROOT, Patch
 
 SOURCE = ROOT / "bootloader" / "first-stage"
 DRIVERS = ROOT / "boards" / "chips"
 
-KIB = 1024
+MODELS: dict[str, type[Chip]] = {"k64f": K64f, "stm32f4": Stm32f4}
 RAM = range(0x2000_0000, 0x2000_4000)
 STACK_SIZE = 4 * KIB
 SYSTEM_CONTROL, VTOR = 0xE000_E000, 0xE000_ED08
 TRIAL_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Board:
-    """What first_stage.cmake takes from the devicetree. A Twister case compares the two."""
-
-    name: str
-    chip: type[Chip]
-    size: int
-    store: int
-    store_size: int
-    installed: int
-    backup: int
-    update: int
-    trailer: int
-    sector_size: int
-    room: int = 80 * KIB
-    flags: tuple[str, ...] = ()
-
-    @property
-    def macros(self) -> dict[str, int]:
-        names = ("size", "store", "store_size", "installed", "backup", "room", "update", "trailer")
-        values = {name: getattr(self, name) for name in (*names, "sector_size")}
-        values |= {"flash": self.chip.base, "locked_end": 128 * KIB}
-        return {f"STAGE_{name.upper()}": value for name, value in values.items()}
-
-
-_K64F = (32 * KIB, 0x1C000, 16 * KIB, 0x8000, 0x95000, 0x80000, 0xDF000, 4 * KIB)
-_STM32F4 = (16 * KIB, 0x4000, 32 * KIB, 0xC000)
-FRDM_K64F = Board(
-    "frdm_k64f", K64f, *_K64F, flags=("-DSTAGE_K64F_FSEC=0xfe", "-DSTAGE_K64F_FOPT=0xf9")
-)
-STM32F4_DISCO = Board("stm32f4_disco", Stm32f4, *_STM32F4, 0xE0000, 0x80000, 0xC0000, 128 * KIB)
-NUCLEO_F429ZI = Board(
-    "nucleo_f429zi",
-    Stm32f4,
-    *_STM32F4,
-    *(0xA0000, 0x60000, 0x80000, 128 * KIB),
-    flags=("-DHBS_STM32F42X",),
-)
-BOARDS = (FRDM_K64F, STM32F4_DISCO, NUCLEO_F429ZI)
-
-
 def build(board: Board, type_names: Sequence[str], patches: Sequence[Patch] = ()) -> Path:
     """The first stage for keys of these types. It is cached under a hash of all its inputs."""
-    chip = f"{board.chip.__name__.lower()}.c"
+    chip = f"{board.chip}.c"
     sources = [*sorted(SOURCE.glob("src/*.c")), SOURCE / "chips" / chip, DRIVERS / chip]
     sources += [Path("hbs/src", source.name) for source in sorted(LIBRARY.glob("src/*.[cS]"))]
+    sources += [Path("hbs/runtime.c")]
     includes = [
         SOURCE / "config",
         ".",
@@ -84,7 +41,8 @@ def build(board: Board, type_names: Sequence[str], patches: Sequence[Patch] = ()
         "hbs/include",
         "hbs/src",
     ]
-    symbols = {"stage_flash": board.chip.base, "stage_size": board.size, "stage_ram": RAM.start}
+    flash = FLASH_BASES[board.chip]
+    symbols = {"stage_flash": flash, "stage_size": board.size, "stage_ram": RAM.start}
     command = [
         *("arm-none-eabi-gcc", f"@{SOURCE / 'flags'}", *board.flags),
         *(f"-D{name}={value:#x}" for name, value in board.macros.items()),
@@ -94,20 +52,8 @@ def build(board: Board, type_names: Sequence[str], patches: Sequence[Patch] = ()
         *(f"-T{SOURCE / 'link.ld'}", *map(str, sources), "-lgcc"),
     ]
     config = keytable.render_config([blank_key(name) for name in type_names])
-
-    stamp = hashlib.sha256(repr((command, config, list(patches))).encode())
-    for folder in (LIBRARY, SOURCE, DRIVERS):
-        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
-            stamp.update(path.read_bytes())
-    elf = OUTPUT / "cache" / f"{stamp.hexdigest()[:24]}.elf"
-    if not elf.exists():
-        elf.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=elf.parent) as scratch:
-            patched_copy(Path(scratch, "hbs"), patches)
-            Path(scratch, "hbs_user_config.h").write_text(config)
-            subprocess.run([*command, "-o", "out.elf"], cwd=scratch, check=True)
-            os.replace(Path(scratch, "out.elf"), elf)
-    return elf
+    read = [path for folder in (LIBRARY, SOURCE, DRIVERS) for path in folder.rglob("*")]
+    return linked(command, {"hbs_user_config.h": config}, read, patches)
 
 
 def binary(elf: Path) -> bytes:
@@ -140,7 +86,7 @@ class Device(Machine):
         """Put the chip's memory in place of the bare machine's."""
         for region in (FLASH, STATIC_RAM):
             self.cpu.mem_unmap(region.start, len(region))
-        self.chip = self.board.chip(self.cpu)
+        self.chip = MODELS[self.board.chip](self.cpu)
         self.flash = self.chip.flash
         self.cpu.mem_map(RAM.start, len(RAM))
         self.cpu.mem_map(SYSTEM_CONTROL, PAGE)

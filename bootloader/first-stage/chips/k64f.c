@@ -22,25 +22,13 @@
 
 #define TICKS_PER_SECOND 1000U
 
-/* The chip reads this at 0x400: no backdoor key, no lasting protection, then FSEC and FOPT. */
-__attribute__((section(".flash_configuration"), used))
-const uint8_t stage_flash_configuration[16] = {
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	0xff,
-	STAGE_K64F_FSEC,
-	STAGE_K64F_FOPT,
-	0xff,
-	0xff,
+/* The chip reads this at 0x400. All ones mean no backdoor key and no lasting protection. */
+__attribute__((section(".flash_configuration"), used)) const struct {
+	uint32_t backdoor_key[2];
+	uint32_t fprot;
+	uint8_t fsec, fopt, feprot, fdprot;
+} stage_flash_configuration = {
+	{UINT32_MAX, UINT32_MAX}, UINT32_MAX, STAGE_K64F_FSEC, STAGE_K64F_FOPT, 0xff, 0xff,
 };
 
 /* The two keys must be at most 20 bus cycles apart, and the settings follow within 256. */

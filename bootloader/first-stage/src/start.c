@@ -3,7 +3,6 @@
  *
  * SPDX-License-Identifier: Apache-2.0
  */
-#include "bytes.h"
 #include "platform.h"
 
 /* link.ld defines these. */
@@ -54,20 +53,4 @@ void stage_reset(void)
 
 	stage_main();
 	stop();
-}
-
-/* A compiler may call these two even in freestanding code. */
-
-void *memcpy(void *to, const void *from, size_t size)
-{
-	hbs_copy(to, from, size);
-	return to;
-}
-
-void *memset(void *bytes, int value, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		((volatile uint8_t *)bytes)[i] = (uint8_t)value;
-	}
-	return bytes;
 }

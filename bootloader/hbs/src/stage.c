@@ -269,15 +269,17 @@ hbs_result hbs_stage_boot(const struct hbs_stage *stage, struct hbs_trust *trust
 
 bool hbs_stage_on_trial(const struct hbs_stage *stage, const struct hbs_store *store)
 {
-	uint8_t header[HBS_HEADER_SIZE] = {0};
+	uint8_t header[HBS_HEADER_SIZE] = {0}, backup[HBS_HEADER_SIZE] = {0};
 	bool marked = false;
 
 	for (size_t i = 0; i < HBS_STAGE_ATTEMPTS; i++) {
 		marked |= holds(stage, stage->trailer + i * HBS_STAGE_UNIT, attempt_mark,
 				HBS_STAGE_UNIT);
 	}
+	/* The marks outlast a rollback, and a store that cannot be written keeps its low floor. */
 	return marked && read_header(stage, stage->installed, header) &&
-	       version_in(header) > floor_in(store);
+	       version_in(header) > floor_in(store) && read_header(stage, stage->backup, backup) &&
+	       version_in(header) > version_in(backup);
 }
 
 hbs_result hbs_stage_keep(const struct hbs_stage *stage, struct hbs_store *store)

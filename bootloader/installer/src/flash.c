@@ -76,27 +76,11 @@ bool flash_write(uint32_t offset, const void *data, uint32_t size)
 	return true;
 }
 
-/* A compiler may call these two even in freestanding code. */
-
-void *memcpy(void *to, const void *from, size_t size)
-{
-	hbs_copy(to, from, size);
-	return to;
-}
-
-void *memset(void *bytes, int value, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		((volatile uint8_t *)bytes)[i] = (uint8_t)value;
-	}
-	return bytes;
-}
-
 int read_outcome(void *context, size_t offset, void *out, size_t size)
 {
 	const struct job *job = context;
 
-	memset(out, ERASED, size);
+	__builtin_memset(out, ERASED, size);
 	for (size_t i = 0; i < PLAN_ENTRIES && job->plan.pieces[i].size != 0; i++) {
 		const struct piece *piece = &job->plan.pieces[i];
 		size_t start = piece->offset > offset ? piece->offset : offset;

@@ -29,6 +29,7 @@ def signing_beside(
     claim, factory = Claim(right="bootloader"), recipe.folder / FACTORY_LIST
     hash_based = (key for key in application.named if not key.is_classical)
     options = ["--release"] * (args.release or "--release" in args.options)
+    options += ["--dry-run"] * application.is_dry_run
     if key := next((key for key in hash_based if not claim.fault(factory, key)), None):
         option = "--key" if key in application.given else "--fix-sig-pubkey"
         return Signing(

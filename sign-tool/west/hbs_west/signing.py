@@ -82,6 +82,10 @@ class Signing:
     def is_for_one_image(self) -> bool:
         return bool(self.asked.export_digest or self.asked.fix_sig)
 
+    @property
+    def is_dry_run(self) -> bool:
+        return "--dry-run" in self.passed_on
+
     def check_trust(self, bootloader: Bootloader | None) -> list[str]:
         """Refuse keys with which the image would not boot. Returns warnings."""
         if bootloader is None:
@@ -112,8 +116,7 @@ class Signing:
                 if not path.is_file():
                     message = f"there is no signature {path}; each exported digest needs one"
                     raise Refusal(message, BAD_INPUT)
-        dry_run = "--dry-run" in self.passed_on
-        for command in self.recipe.signings if dry_run else self.recipe.commands:
+        for command in self.recipe.signings if self.is_dry_run else self.recipe.commands:
             if IMGTOOL in command:
                 fixed = [f"--fix-sig={path}" for path in self._signatures(command)]
                 sign = self._sign_tool(command, fixed, command[-1])
@@ -122,7 +125,7 @@ class Signing:
                 merge([Path(name) for name in command[1:-1]], Path(command[-1]))
             else:
                 subprocess.run(command, check=True, stdout=output, cwd=self.recipe.folder)
-        if not dry_run:
+        if not self.is_dry_run:
             self.recipe.mark_signed()
 
     def _read(self, name: str) -> Key:

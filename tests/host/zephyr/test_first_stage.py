@@ -96,3 +96,12 @@ def test_an_unchanged_mcuboot_costs_no_leaf_and_follows_the_list(staged, keys):
     write_recipe(staged, keys.public("spare"))
     succeed(python(WEST_FILES / "build_step.py", "sign", staged.file("hbs-sign.recipe", "mcuboot")))
     assert not any(made(staged))
+
+
+@pytest.mark.parametrize("option", [["--dry-run"], ["--", "--dry-run"]])
+def test_a_dry_run_leaves_mcuboot_unsigned_too(staged, keys, option):
+    staged.link("mcuboot", seed=" ".join(option))
+    before = keys.used("stranger")
+    assert "Signing mcuboot" in succeed(staged.sign(*keys.options("stranger", "ecdsa"), *option))
+    assert keys.used("stranger") == before
+    assert not any(made(staged))

@@ -121,6 +121,30 @@ def test_a_fallback_must_be_one_that_the_old_bootloader_takes(builds, tmp_path):
     assert fallback.read_bytes() in builds.installer.read_bytes()
 
 
+@pytest.mark.parametrize(
+    "setting", ["MCUBOOT_HW_DOWNGRADE_PREVENTION", "MCUBOOT_DOWNGRADE_PREVENTION_SECURITY_COUNTER"]
+)
+def test_the_installers_counter_must_not_shut_out_the_fallback(builds, tmp_path, setting):
+    builds.configure_old(f"{setting}=y")
+    fleet, fallback = builds.keys.options("ecdsa"), tmp_path / "old.bin"
+
+    def make(counter, *fallbacks):
+        image = ["-v", "0.9.1", "-H", "0x200", "-S", "0x69000", builds.file("zephyr.bin")]
+        tool("sign", *fleet, "--pad-header", *fallbacks, *image, fallback)
+        return builds.make("--fallback", fallback, "--", "-s", counter)
+
+    for result in (make("7", "-s", "6"), make("auto", "-s", "6"), make("0")):
+        assert result.returncode and "would refuse the fallback" in result.stderr
+    succeed(make("0x6", "-s", "6"))
+
+
+@pytest.mark.parametrize("options", [["-H", "0x400"], ["--version=9.0.0"], ["--confirm"]])
+def test_an_option_that_would_leave_no_way_back(builds, options):
+    builds.configure_old()
+    result = builds.make("--", *options)
+    assert result.returncode == 2 and "after --" in result.stderr
+
+
 def test_a_hybrid_bootloader_needs_both_signatures_on_the_application(tmp_path, keys):
     builds = Builds(tmp_path, keys, hybrid=True)
     builds.configure_old()

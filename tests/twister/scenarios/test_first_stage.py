@@ -48,7 +48,7 @@ def wrong(build, signer, bootloaders):
 
 def test_the_emulated_tests_have_this_layout(build):
     sys.path.append(str(Path(__file__).parents[3]))
-    from tools.m4.first_stage import BOARDS
+    from tools.m4.boards import BOARDS
 
     (board,) = (each for each in BOARDS if each.name == build.config["BOARD"])
     cache = (build.folder / "mcuboot" / "CMakeCache.txt").read_text()

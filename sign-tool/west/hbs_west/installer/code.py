@@ -33,7 +33,7 @@ def compile_installer(
     """`generated` holds the new MCUboot's hbs_user_config.h and, without a list, its hbs_keys.c."""
     sources = [*sorted(SOURCE.glob("src/*.[cS]")), *(hooks or [SOURCE / "no_hook.c"])]
     sources += [SOURCE / "chips" / chip.driver, DRIVERS / chip.driver]
-    sources += sorted(LIBRARY.glob("src/*.[cS]"))
+    sources += [*sorted(LIBRARY.glob("src/*.[cS]")), LIBRARY / "runtime.c"]
     sources += [] if has_list else [generated / "hbs_keys.c"]
     includes = [generated, SOURCE / "src", LIBRARY / "src"]
     includes += [folder / "include" for folder in (SOURCE, DRIVERS, LIBRARY)]

@@ -1,5 +1,6 @@
 /*
- * The two functions that a compiler may call even in freestanding code.
+ * The two functions that a compiler may call even in freestanding code. Only a program with no
+ * C library links this file, so it lies outside src.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
