@@ -25,6 +25,14 @@ def refusal(project, *arguments, **board):
     ("settings", "reason"),
     [
         (["SB_CONFIG_BOOT_HBS=n"], "nothing would verify its signatures"),
+        (
+            [
+                "SB_CONFIG_BOOT_HBS=n",
+                'SB_CONFIG_BOOT_HBS_KEY_FILE=""',
+                'SB_CONFIG_BOOT_HBS_TRUST_FILE="trust.toml"',
+            ],
+            "SB_CONFIG_BOOT_HBS_TRUST_FILE is set, but",
+        ),
         (["SB_CONFIG_BOOTLOADER_NONE=y"], "without a bootloader"),
         ([ENCRYPTION], "encryption needs SB_CONFIG_BOOT_ENCRYPTION_KEY_FILE"),
         ([ENCRYPTION, ED25519, "SB_CONFIG_MCUBOOT_MODE_DIRECT_XIP=y"], "cannot be encrypted"),

@@ -3,11 +3,13 @@
 # SPDX-License-Identifier: Apache-2.0
 
 if(NOT SB_CONFIG_BOOT_HBS)
-  if(NOT "${SB_CONFIG_BOOT_HBS_KEY_FILE}" STREQUAL "")
-    message(FATAL_ERROR "mcuboot-hbs: SB_CONFIG_BOOT_HBS_KEY_FILE is set, but nothing would verify "
-      "its signatures. Add SB_CONFIG_BOOT_HBS=y."
-    )
-  endif()
+  foreach(keys SB_CONFIG_BOOT_HBS_KEY_FILE SB_CONFIG_BOOT_HBS_TRUST_FILE)
+    if(NOT "${${keys}}" STREQUAL "")
+      message(FATAL_ERROR "mcuboot-hbs: ${keys} is set, but nothing would verify its signatures. "
+        "Add SB_CONFIG_BOOT_HBS=y."
+      )
+    endif()
+  endforeach()
   return()
 endif()
 

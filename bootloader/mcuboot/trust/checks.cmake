@@ -18,6 +18,13 @@ elseif(CONFIG_BOOT_DIRECT_XIP AND CONFIG_UPDATEABLE_IMAGE_NUMBER GREATER 1)
   )
 endif()
 
+if(NOT CONFIG_BOOT_HBS_LOCK AND NOT CONFIG_BOOT_HBS_TRUST_UNLOCKED)
+  message(FATAL_ERROR "mcuboot-hbs: without CONFIG_BOOT_HBS_LOCK, the application can overwrite the "
+    "trust list and so undo a revocation. Set it to y, or accept that with "
+    "CONFIG_BOOT_HBS_TRUST_UNLOCKED=y."
+  )
+endif()
+
 # Put in <output> whether a sector starts at <offset> of the flash that holds trust_partition.
 function(hbs_starts_sector output offset)
   if(CONFIG_SOC_SERIES_STM32F2X OR CONFIG_SOC_SERIES_STM32F4X OR CONFIG_SOC_SERIES_STM32F7X)

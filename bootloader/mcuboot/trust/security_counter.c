@@ -6,6 +6,7 @@
  */
 #include <bootutil/bootutil_log.h>
 #include <bootutil/fault_injection_hardening.h>
+#include <bootutil/image.h>
 #include <bootutil/security_cnt.h>
 #include <mcuboot_config/mcuboot_config.h>
 #include <sysflash/sysflash.h>
@@ -32,17 +33,31 @@ fih_ret boot_nv_security_counter_get(uint32_t image_id, fih_int *security_cnt)
 /*
  * After a permanent swap MCUboot takes the counter from the primary slot before it validates that.
  * It does so even if the swap gave up for lack of room, and left the application's own bytes there.
+ * It then looks where the update has its counter, and in another image that place may be unsigned.
  */
-static hbs_result check_origin_of_counter(uint32_t image_id)
+static hbs_result check_origin_of_counter(uint32_t image_id, uint32_t counter)
 {
 #if defined(MCUBOOT_OVERWRITE_ONLY) || defined(MCUBOOT_DIRECT_XIP)
 	return HBS_OK;
 #else
 	const struct hbs_source primary = hbs_area_source(FLASH_AREA_IMAGE_PRIMARY(image_id));
-	uint8_t header[HBS_HEADER_SIZE];
+	struct image_header header;
+	struct image_tlv_iter tlvs = {0};
+	uint32_t offset, own;
+	uint16_t size;
+	hbs_result result = hbs_trust_image_verify(&hbs_mcuboot_trust, HBS_ROLE_IMAGE(image_id),
+						   &primary, (uint8_t *)&header);
 
-	return hbs_trust_image_verify(&hbs_mcuboot_trust, HBS_ROLE_IMAGE(image_id), &primary,
-				      header);
+	if (result != HBS_OK) {
+		return result;
+	}
+	if (bootutil_tlv_iter_begin(&tlvs, &header, primary.context, IMAGE_TLV_SEC_CNT, true) !=
+		    0 ||
+	    bootutil_tlv_iter_next(&tlvs, &offset, &size, NULL) != 0 || size != sizeof(own) ||
+	    hbs_area_read(primary.context, offset, &own, sizeof(own)) != 0 || own != counter) {
+		return HBS_ERROR_HEADER;
+	}
+	return HBS_OK;
 #endif
 }
 
@@ -54,7 +69,7 @@ int32_t boot_nv_security_counter_update(uint32_t image_id, uint32_t img_security
 		return 0;
 	}
 
-	hbs_result result = check_origin_of_counter(image_id);
+	hbs_result result = check_origin_of_counter(image_id, img_security_cnt);
 
 	if (result == HBS_OK) {
 		result = hbs_store_raise(store, HBS_FLOOR_IMAGE(image_id), img_security_cnt);

@@ -1,6 +1,7 @@
 """MCUboot's hardware downgrade prevention, with its counters in the trust store."""
 
 import struct
+from types import SimpleNamespace
 
 import pytest
 from harness import journal
@@ -55,6 +56,39 @@ def test_a_swap_that_gives_up_takes_no_counter_from_the_primary_slot(unit, fleet
 
     unit.write(slot.offset, update.image().ljust(slot.size, b"\xff"))
     assert unit.restart()[0] == "2.0.0"
+
+
+def test_a_swap_that_gives_up_takes_no_counter_from_a_valid_images_padding(unit, fleet, build):
+    if not build.has("BOOT_SWAP_USING_MOVE"):
+        pytest.skip("this needs a swap that gives up for lack of room")
+    slot, signer, shorter = build.slot(0), fleet.signer, 100
+    overhead = len(counted(fleet, "2.0.0", 5).image()) - len(build.output("zephyr.bin"))
+    longest = slot.size - 2 * build.sector_size - overhead
+
+    def release(version, size):
+        key, firmware = fleet.key("product"), signer.firmware(size)
+        options = {"key": key, "lists": (), "firmware": firmware, "tune": 0}
+        return signer.sign(version, "--security-counter", 5, **options)
+
+    old, update = release("2.0.0", longest - shorter), release("3.0.0", longest)
+    header_size, protected, size = struct.unpack_from("<HHI", old, 8)
+    info = header_size + size + protected
+    # An unused classical key and signature keep it valid, and make it too long to move.
+    padding = struct.pack("<HH400xHH64x", 0x02, 400, 0x24, 64)
+    planted = bytearray(old[: info + 40] + padding + old[info + 40 :])
+    struct.pack_into("<H", planted, info + 2, len(planted) - info)
+    area = slice(info + shorter - protected, info + shorter + 4)
+    five, high = (struct.pack("<HHI", 0x50, 4, counter) for counter in (5, 0x80000001))
+    assert five in update[area]
+    planted[area] = update[area].replace(five, high)
+
+    unit.write(slot.offset, bytes(planted))
+    unit.offer(SimpleNamespace(image=lambda _: update), permanent=True)
+    unit.restart()
+    assert "Not enough free space" in unit.console
+
+    unit.write(slot.offset, update.ljust(slot.size, b"\xff"))
+    assert unit.restart()[0] == "3.0.0"
 
 
 def test_power_cuts_while_the_counter_rises(unit, fleet, build, tmp_path):
