@@ -24,6 +24,8 @@ try:
     import pyopencl as cl
 except ImportError:
     raise UsageError("tuning on a GPU needs PyOpenCL: pip install 'mcuboot-hbs[gpu]'") from None
+except Exception as error:  # it opens a cache in the user's home, which may be read-only
+    raise UsageError(f"PyOpenCL cannot start: {error}") from None
 
 #: The most counters for one call of find(). The kernel's offsets have 32 bits.
 MAX_COUNTERS = 1 << 30
@@ -94,9 +96,12 @@ def _words(hash: Hash, blocks: bytes) -> list[int]:
 
 @contextmanager
 def _faults() -> Iterator[None]:
+    """Not only cl.Error: PyOpenCL lets out those of its caches too, and none may cost a leaf."""
     try:
         yield
-    except cl.Error as error:
+    except UsageError:
+        raise
+    except Exception as error:
         raise UsageError(f"the GPU failed: {' '.join(str(error).split())}") from None
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import sqlite3
+import sys
 
 import pytest
 
@@ -110,6 +112,10 @@ def lose_the_device(found):
     raise cl.RuntimeError("out of resources")
 
 
+def fill_the_disk(found):
+    raise sqlite3.OperationalError("database or disk is full")  # PyOpenCL keeps caches
+
+
 def invent_a_counter(found):
     found[0] = 0
 
@@ -123,14 +129,16 @@ def fail(monkeypatch, fault):
     monkeypatch.setattr(cl, "enqueue_copy", lambda queue, found, result: fault(found))
 
 
-@pytest.mark.parametrize("fault", [lose_the_device, invent_a_counter, overlook_everything])
+@pytest.mark.parametrize(
+    "fault", [lose_the_device, fill_the_disk, invent_a_counter, overlook_everything]
+)
 def test_a_failing_device_costs_no_leaf(key, monkeypatch, fault):
     fail(monkeypatch, fault)
     fails(2, "the GPU failed", *sign_file(key, "--tune", 4, "--tune-device", "gpu"))
     assert leaves_used(key) == 0
 
 
-@pytest.mark.parametrize("fault", [lose_the_device, invent_a_counter])
+@pytest.mark.parametrize("fault", [lose_the_device, fill_the_disk, invent_a_counter])
 def test_the_cpu_finishes_what_a_failed_device_began(monkeypatch, fault):
     signer = new_signer(LMS)
 
@@ -150,6 +158,16 @@ def test_a_failure_after_the_leaf_is_a_warning(key, monkeypatch):
     outcome = ok(*sign_file(key, "--tune", 4, "--tune-device", "gpu"))
     assert "the GPU failed: out of resources; the CPU finished" in outcome.err
     assert leaves_used(key) == 1
+
+
+def test_a_library_that_cannot_start_is_named(key, monkeypatch):
+    """The real one does this if it cannot make its cache in the user's home."""
+    (key.parent / "pyopencl.py").write_text("raise PermissionError('no home')")
+    monkeypatch.syspath_prepend(key.parent)
+    for name in ("pyopencl", gpu.__name__):
+        monkeypatch.delitem(sys.modules, name)
+    fails(2, "PyOpenCL cannot start: no home", *sign_file(key, "--tune=4", "--tune-device=gpu"))
+    assert leaves_used(key) == 0
 
 
 def test_an_unknown_device_is_refused():
