@@ -6,9 +6,9 @@ import subprocess
 from ctypes import POINTER, byref, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 
+from hbs_sign.schemes.verifier import Result
 from tools.rigs import boot, trust
 from tools.rigs.library import LIBRARY, patched_copy
-from tools.rigs.trust import Answer
 
 #: Neither SHAKE nor SLH-DSA is built in, so that a list can name a key that the device cannot use.
 CONFIG = "".join(
@@ -226,7 +226,7 @@ class Device:
         result = getattr(self.library, name)(byref(self._trust), *arguments)
         self.flash.check()
         assert not any(slot.strayed for slot in slots)
-        return Answer(result & 0xFFFFFFFF)
+        return Result(result & 0xFFFFFFFF)
 
     @property
     def serial(self):
@@ -234,7 +234,7 @@ class Device:
 
     @property
     def list_result(self):
-        return Answer(self._trust.list_result)
+        return Result(self._trust.list_result)
 
     def floor(self, index):
         self.library.hbs_store_floor.restype = c_uint64
@@ -259,8 +259,8 @@ class Device:
         """Both ways of checking an image, which must agree."""
         slot = Slot(image, role)
         whole, result = self.verify(slot), self.check(slot)
-        assert whole == result or (whole == Answer.ROLE and result != Answer.OK)
-        assert (int.from_bytes(self.permit[:4], "little") == Answer.OK) == (result == Answer.OK)
+        assert whole == result or (whole == Result.ROLE and result != Result.OK)
+        assert (int.from_bytes(self.permit[:4], "little") == Result.OK) == (result == Result.OK)
         return result
 
 

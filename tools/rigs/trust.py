@@ -5,7 +5,6 @@ They follow docs/reference/trust-format.md, and share no code with sign-tool's e
 
 from __future__ import annotations
 
-import enum
 import hashlib
 import struct
 from collections.abc import Sequence
@@ -23,29 +22,6 @@ PRODUCT = b"sensor"
 CONFIRMED = 0x6B1D94E2
 FLOORS = 11
 LONGEST_LIST, LONGEST_RECORD = 2048, 2208
-
-
-class Answer(enum.IntEnum):
-    """The values of `hbs_result` that the functions of <hbs/trust.h> return."""
-
-    OK = 0x3CA5965A
-    SIGNATURE = 0xC3C3C3C3
-    KEY = 0x99999999
-    FORMAT = 0x0F0F0F0F
-    DIGEST = 0x55555555
-    READ = 0xF0F0F0F0
-    LOADER = 0x66666666
-    SLOT = 0x33333333
-    STORE = 0x87878787
-    WRITE = 0x1E1E1E1E
-    REVOKED = 0xCCCCCCCC
-    RIGHTS = 0x3C3C3C3C
-    ROLE = 0xA5A5A5A5
-    LIST = 0x78787878
-    SERIAL = 0x2D2D2D2D
-    PRODUCT = 0xD2D2D2D2
-    LOCKOUT = 0x4B4B4B4B
-    TRIAL = 0xE1E1E1E1
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,9 @@ ENCRYPTION_TLVS = range(0x30, 0x35)
 
 DIGEST_SIZE = 32
 AREA_LIMIT = 0xFFFF
+PRODUCT_LIMIT = 32
+#: The value of TLV_ROLE: the bit of one right, and the product.
+ROLE = struct.Struct(f"<I{PRODUCT_LIMIT}s")
 
 _HEADER = struct.Struct("<IIHHIIBBHI4x")
 _TLV_HEADER = struct.Struct("<HH")
@@ -125,6 +128,20 @@ def usable_type(name: str) -> KeyType:
 
 
 def parse_image(data: bytes, name: object = "the image") -> Image:
+    image = _parse_start(data, name)
+    return replace(image, tlvs=_parse_area(data, len(image.hashed), _AREA_MAGIC, name)[0])
+
+
+def parse_hashed(hashed: bytes) -> Image:
+    """An image of which there is only the part that its hash covers. Nothing is copied."""
+    image = _parse_start(hashed, "the image")
+    if len(image.hashed) != len(hashed):
+        raise InputError("the image is malformed: it goes on after its protected TLVs")
+    return image
+
+
+def _parse_start(data: bytes, name: object) -> Image:
+    """The part that the hash covers, as an image without unprotected TLVs."""
     if len(data) < _HEADER.size or _HEADER.unpack_from(data)[0] != IMAGE_MAGIC:
         raise InputError(f"{name} is not a little-endian MCUboot image")
     _, _, header_size, protected_size, payload_size, flags, *version = _HEADER.unpack_from(data)
@@ -133,18 +150,9 @@ def parse_image(data: bytes, name: object = "the image") -> Image:
         if _parse_area(data, end, _PROTECTED_AREA_MAGIC, name)[1] != protected_size:
             raise InputError(f"{name} is malformed: its protected TLV area has the wrong size")
         end += protected_size
-    tlvs, _ = _parse_area(data, end, _AREA_MAGIC, name)
-    return Image(data[:end], tlvs, "{}.{}.{}+{}".format(*version), bool(flags & _ENCRYPTED_FLAGS))
-
-
-def parse_hashed(hashed: bytes) -> Image:
-    """An image of which there is only the part that its hash covers."""
-    if len(hashed) < _HEADER.size:
-        raise InputError("the image is not a little-endian MCUboot image")
-    image = parse_image(hashed + _TLV_HEADER.pack(_AREA_MAGIC, _TLV_HEADER.size))
-    if len(image.hashed) != len(hashed):
-        raise InputError("the image is malformed: it goes on after its protected TLVs")
-    return image
+    if len(data) < end:
+        raise InputError(f"{name} is truncated: it ends before its TLV area")
+    return Image(data[:end], (), "{}.{}.{}+{}".format(*version), bool(flags & _ENCRYPTED_FLAGS))
 
 
 def _parse_area(data: bytes, start: int, magic: int, name: object) -> tuple[tuple[Tlv, ...], int]:

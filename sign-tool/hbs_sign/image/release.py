@@ -13,7 +13,7 @@ from . import layout
 _HEADER = struct.Struct("<4xIHHII")
 _TLV_SECURITY_COUNTER, _TLV_VENDOR, _TLV_CLASS = 0x50, 0x74, 0x75
 _AES_128, _AES_256, _RAM_LOAD, _ROM_FIXED = 0x04, 0x08, 0x20, 0x100
-_ROLES = {1: None, **{1 << number: f"image:{number}" for number in range(1, 16)}}
+_ROLES = {1 << number: f"image:{number}" for number in range(1, 16)}
 _ROLES[1 << 16] = BOOTLOADER
 _NAME_LIMIT = 100
 
@@ -27,9 +27,6 @@ def release_of(hashed: bytes, image_name: str | None = None) -> Release:
     image = layout.parse_hashed(hashed)
     address, header_size, _, payload_size, flags = _HEADER.unpack_from(hashed)
     tlvs = image.protected_tlvs
-    role = int.from_bytes((_only(tlvs, layout.TLV_ROLE, None) or b"\1")[:4], "little")
-    if role not in _ROLES:
-        raise InputError("the image is malformed: its role is none that a device knows")
     # imgtool pads an encrypted payload with zeros.
     firmware = hashed[header_size : header_size + payload_size].rstrip(b"\0")
     return Release(
@@ -38,7 +35,7 @@ def release_of(hashed: bytes, image_name: str | None = None) -> Release:
         security_counter=security_counter(image),
         vendor=_uuid(_only(tlvs, _TLV_VENDOR, 16)),
         image_class=_uuid(_only(tlvs, _TLV_CLASS, 16)),
-        role=_ROLES[role],
+        role=_role(_only(tlvs, layout.TLV_ROLE, None)),
         image_name=image_name,
         address=address if flags & (_RAM_LOAD | _ROM_FIXED) else None,
         encryption=256 if flags & _AES_256 else 128 if flags & _AES_128 else None,
@@ -49,6 +46,13 @@ def release_of(hashed: bytes, image_name: str | None = None) -> Release:
 def security_counter(image: layout.Image) -> int | None:
     value = _only(image.protected_tlvs, _TLV_SECURITY_COUNTER, 4)
     return None if value is None else int.from_bytes(value, "little")
+
+
+def _role(value: bytes | None) -> str | None:
+    """Whatever is not a role is a user's own data, and a device without a list starts the image."""
+    if value is None or len(value) != layout.ROLE.size:
+        return None
+    return _ROLES.get(layout.ROLE.unpack(value)[0])
 
 
 def _only(tlvs: tuple[layout.Tlv, ...], kind: int, size: int | None) -> bytes | None:

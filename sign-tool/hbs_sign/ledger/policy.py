@@ -32,7 +32,7 @@ _MAJOR_SHIFT = 24
 
 @dataclass(frozen=True)
 class Policy:
-    """The fields of a policy file. docs/how-to/signing.md explains them."""
+    """The fields of a policy file. docs/how-to/release-policy.md explains them."""
 
     vendor: str | None = None
     classes: tuple[str, ...] = ()

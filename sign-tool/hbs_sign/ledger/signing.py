@@ -140,6 +140,8 @@ class _Steps:
                 if stateful:
                     _next_leaf(view.state)
                     warnings += low_warnings(view.state)
+                else:
+                    self._signatures_left(view.table)
         except StateError as error:
             if stateful or request.gate.policy:
                 raise

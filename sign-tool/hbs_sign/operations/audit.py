@@ -207,7 +207,10 @@ def _check_image(
         # A valid signature shows reuse even if the image around it does not pass.
         audits[image.key_hash].add_release(str(path), image.digest, image.signature, image.counter)
         signers.append(image.key_hash)
-        _check_lists(reading.carried_by(image, path), audits)
+        carried = []
+        with contextlib.suppress(InputError):  # the tag may hold a user's own data
+            carried = reading.carried_by(image, path)
+        _check_lists(carried, audits)
         if image.encrypted and not image.matches_digest:
             kind = "unchecked"
         verdict = judge(keys if image.classical else Keys(keys.files, []), data, path, partial=True)

@@ -20,7 +20,7 @@ from ..schemes import DEFAULT_TYPE, KeyType, Progress
 from ..support.arguments import StrPath
 from ..support.files import write_atomically
 from ..support.ranges import Leaves
-from ..support.wording import option, printable
+from ..support.wording import command, option, printable
 from ..trust.encoding import product_fault
 from .keys import export_public_key, generate_key
 from .policy import set_policy
@@ -61,6 +61,12 @@ class Ceremony:
         if self.policy is not None:
             read_policy(self.policy)
         for name, key_type in self.types.items():
+            if key_type.draft:
+                keygen = command("keygen --draft", "generate_key")
+                raise UsageError(
+                    f"a ceremony makes no key of a draft standard, as {key_type} is; "
+                    f"make one with {keygen}, and add it to the factory list"
+                )
             capacity = key_type.capacity
             if capacity and not 0 < self.safes * self.leaves_for(key_type) < capacity:
                 raise UsageError(

@@ -90,7 +90,7 @@ class ImageJob:
             output=output,
             key_hash=signer.public.hash,
             digest=draft.digest,
-            warnings=signer.rehearse(request),
+            warnings=(*self.carried.warnings, *signer.rehearse(request)),
             rehearsed=gate_of(request, None).release,
         )
 
@@ -111,7 +111,8 @@ class ImageJob:
         if sig_out:
             write_atomically(sig_out, base64.b64encode(result.detached))
         write_atomically(output, content)
-        return dataclasses.replace(result, digest=draft.digest)
+        warnings = (*self.carried.warnings, *result.warnings)
+        return dataclasses.replace(result, digest=draft.digest, warnings=warnings)
 
     def unsigned(self, public: PublicKey, tuned: bool) -> Draft:
         """The plain image whose digest is to be signed elsewhere, if the result will fit."""
@@ -125,7 +126,7 @@ class ImageJob:
         check_output(output, [*self._inputs, self.source])
         write_atomically(output, draft.hashed if vector == "payload" else draft.digest)
         caution = "a hash-based key signs the SHA-256 of this payload, not the payload itself"
-        warnings = (caution,) if vector == "payload" else ()
+        warnings = self.carried.warnings + ((caution,) if vector == "payload" else ())
         return ImageReport(
             output=output, key_hash=public.hash, digest=draft.digest, warnings=warnings
         )

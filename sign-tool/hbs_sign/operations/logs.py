@@ -38,9 +38,10 @@ def logs_of(key: StrPath, public: PublicKey, state: StrPath | None) -> Iterator[
     own, state = has_own_ledger(key), state or os.environ.get(STATE_VARIABLE)
     state = state or (None if own else last_known_log(public))
     if not (own or state or isinstance(key_place(key), KeyAddress)):
-        raise UsageError(
-            f"this user has not signed with {key}, so name the ledger with {option('--state')}"
-        )
+        cause = f"this user has not signed with {key}, so"
+        if not public.type.stateful:
+            cause = f"{key} is stateless, so no witness says where its log is;"
+        raise UsageError(f"{cause} name the ledger with {option('--state')}")
     with open_logs(Path(key), public, [state] if state else []) as stores:
         key_id = read_key(key).id if own else None
         yield [store for store in stores if store.key_id == key_id] or stores

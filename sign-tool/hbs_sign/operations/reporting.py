@@ -42,7 +42,7 @@ def key_status(
 
 
 def remaining_signatures(key: StrPath, *, state: StrPath | None = None) -> int | None:
-    """The signatures that a private key can still make; None if it is stateless."""
+    """The signatures that a private key can still make; None if it has no limit."""
     return key_status(key, state=state).remaining
 
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import InputError, StateError, UsageError, VerificationError
 from ..image import imgtool, read_signed
 from ..keys.anykey import load_public
+from ..keys.release import BOOTLOADER
 from ..ledger.log import LogLine
 from ..schemes import PublicKey, verifier
 from ..support.arguments import StrPath
@@ -16,6 +19,8 @@ from ..support.message import Message
 from ..support.ranges import Leaves
 from ..support.wording import option
 from .reporting import read_log
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +62,7 @@ def find_leaves(
     """The leaves that signed these images, versions or earlier releases, or went to these channels.
 
     All but the images are looked up in the log. A version without a build number means every build.
+    Versions are those of applications, unless the key has signed only bootloaders.
     """
     public = load_public(key, scheme)
     if not public.type.stateful:
@@ -66,18 +72,24 @@ def find_leaves(
         raise UsageError(f"name an image, or give {option('--before')}, {' or '.join(choices)}")
     found = [_leaf_of(public, key, Path(image)) for image in images]
     log = _whole_log(key, states, scheme) if versions or before or channels else []
-    releases = [
-        (_parse(line.details["version"]), Leaves.span(line.leaf))
-        for line in log
-        if line.leaf is not None and line.details.get("version")
-    ]
+    releases = [(rank, line) for line in log if line.leaf is not None and (rank := _rank(line))]
+    # A bootloader has versions of its own, and no device stores a list that revokes its MCUboot.
+    has_applications = any(line.details.get("role") != BOOTLOADER for _, line in releases)
+    asked = {}
     for version in versions:
         wanted = _parse(version)[: 4 if "+" in version else 3]
-        matching = [leaf for each, leaf in releases if each[: len(wanted)] == wanted]
-        found += _some(matching, f"release {version}")
+        asked[f"release {version}"] = [
+            line for rank, line in releases if rank[: len(wanted)] == wanted
+        ]
     if before:
         limit = _parse(before)
-        found += _some([leaf for each, leaf in releases if each < limit], f"release below {before}")
+        asked[f"release below {before}"] = [line for rank, line in releases if rank < limit]
+    chosen, spared = list[LogLine](), list[LogLine]()
+    for what, lines in asked.items():
+        loaders = [n for n in lines if has_applications and n.details.get("role") == BOOTLOADER]
+        spared += loaders
+        chosen += _some([line for line in lines if line not in loaders], what)
+    found.append(_leaves_in(chosen))
     for name in channels:
         delegated = [
             Leaves.from_json(line.details["leaves"])
@@ -86,7 +98,8 @@ def find_leaves(
         ]
         found += _some(delegated, f"channel named {name!r}")
     leaves = Leaves.of(span for each in found for span in each.ranges)
-    return Revocation.of(key, public, leaves, _blind_spots(log) if versions or before else ())
+    warnings = [*_other_images(chosen, spared), *_blind_spots(log)] if asked else []
+    return Revocation.of(key, public, leaves, warnings)
 
 
 def _whole_log(key: StrPath, states: Sequence[StrPath], scheme: str | None) -> list[LogLine]:
@@ -97,14 +110,37 @@ def _whole_log(key: StrPath, states: Sequence[StrPath], scheme: str | None) -> l
     return [line for log in logs for line in log.log]
 
 
+def _rank(line: LogLine) -> tuple[int, ...] | None:
+    """A release script may log any text as a version."""
+    with contextlib.suppress(ValueError):
+        return imgtool.parse_version(line.details.get("version") or "")
+    return None
+
+
+def _leaves_in(lines: Iterable[LogLine]) -> Leaves:
+    return Leaves.of((line.leaf, line.leaf + 1) for line in lines if line.leaf is not None)
+
+
+def _other_images(chosen: Sequence[LogLine], spared: Sequence[LogLine]) -> list[str]:
+    warnings = []
+    if spared:
+        warnings.append(
+            f"leaves {_leaves_in(spared)} signed bootloaders, which have versions of their own, "
+            "and are left out; to revoke one, name its image"
+        )
+    traits = ("role", "image_name", "image_class")
+    if len({tuple(map(line.details.get, traits)) for line in chosen}) > 1:
+        warnings.append(
+            "these leaves signed several images, each with versions of its own; a device stores "
+            "no list that revokes an image that it still has"
+        )
+    return warnings
+
+
 def _blind_spots(log: Sequence[LogLine]) -> list[str]:
     """Releases that the log cannot tell of."""
     warnings = []
-    unnamed = Leaves.of(
-        (line.leaf, line.leaf + 1)
-        for line in log
-        if line.leaf is not None and not (line.details.get("version") or line.details.get("kind"))
-    )
+    unnamed = _leaves_in(line for line in log if not (_rank(line) or line.details.get("kind")))
     if unnamed:
         warnings.append(
             f"the log has no version for leaves {unnamed}, which signed files or exported digests; "
@@ -135,7 +171,7 @@ def _parse(version: str) -> tuple[int, ...]:
         raise UsageError(f"{version!r} is not MAJOR[.MINOR[.REVISION[+BUILD]]]") from None
 
 
-def _some(found: list[Leaves], what: str) -> list[Leaves]:
+def _some(found: list[T], what: str) -> list[T]:
     if not found:
         states = option("--state", "states")
         raise InputError(f"the log has no {what}; add any other site's ledger with {states}")

@@ -253,6 +253,8 @@ def _tuning_option(tuning: Tuning | None) -> str:
         return option("--tune-time", "tuning")
     if tuning and tuning.target_steps:
         return option("--tune-steps", "tuning")
+    if tuning and tuning.device != "cpu":
+        return option("--tune-device", "tuning")
     return option("--tune", "tuning")
 
 

@@ -26,7 +26,7 @@ class TrustedKey(Protocol):
 
 
 class Result(enum.IntEnum):
-    """The values of `hbs_result`."""
+    """The values of `hbs_result`. A test holds them to the headers."""
 
     OK = 0x3CA5965A
     SIGNATURE = 0xC3C3C3C3
@@ -41,6 +41,14 @@ class Result(enum.IntEnum):
     REVOKED = 0xCCCCCCCC
     RIGHTS = 0x3C3C3C3C
     ROLE = 0xA5A5A5A5
+    LIST = 0x78787878
+    SERIAL = 0x2D2D2D2D
+    PRODUCT = 0xD2D2D2D2
+    LOCKOUT = 0x4B4B4B4B
+    TRIAL = 0xE1E1E1E1
+    STORE = 0x87878787
+    WRITE = 0x1E1E1E1E
+    VERSION = 0xB4B4B4B4
 
 
 _IMAGE_CAUSES: dict[int, str] = {

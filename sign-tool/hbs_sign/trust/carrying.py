@@ -53,9 +53,19 @@ class Carried:
                 )
         if named or options.product is not None:
             tlvs[layout.TLV_ROLE] = encoding.encode_role(self.right, product)
+        custom = option("--custom-tlv", "custom_tlvs")
         for tag in tlvs.keys() & options.custom_tlvs.keys():
-            custom = option("--custom-tlv", "custom_tlvs")
             raise UsageError(f"{custom} {tag:#x} is taken by the image's trust list or role")
+        # Release 0.1.0 left these two tags to the user, so they cannot be refused.
+        self.warnings = tuple(
+            f"{custom} {tag:#x} is where a device with a trust list looks for {what}, and was not "
+            f"checked as one; use {flag} for that, or else another tag"
+            for tag, what, flag in (
+                (layout.TLV_TRUST, "a list", option("--trust")),
+                (layout.TLV_ROLE, "a role", option("--role")),
+            )
+            if tag in options.custom_tlvs
+        )
         #: The options with which imgtool builds the image.
         self.options = replace(options, custom_tlvs={**options.custom_tlvs, **tlvs})
 

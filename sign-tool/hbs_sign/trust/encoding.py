@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import InputError
+from ..image.layout import PRODUCT_LIMIT, ROLE
 from ..schemes import PublicKey
 from ..schemes.registry import BY_TLV
 from ..support.ranges import Leaves
 from ..support.trust_label import HEADING, LABEL, product_name
-from .model import LIST_LIMIT, PRODUCT_LIMIT, RIGHTS, ListedKey, ListSignature, TrustList
+from .model import LIST_LIMIT, RIGHTS, ListedKey, ListSignature, TrustList
 
 SEAL = b"HBSs".ljust(32, b"\0")
 
@@ -23,7 +24,6 @@ _PARAMETERS_SIZE = 14
 _KEY = struct.Struct(f"<IHHH{_PARAMETERS_SIZE}s")
 _RANGE = struct.Struct("<QQ")
 _SIGNER = struct.Struct("<32sHH")
-_ROLE = struct.Struct(f"<I{PRODUCT_LIMIT}s")
 #: The magic, the sequence number and the floors.
 _RECORD = struct.Struct("<4sI88x")
 _RECORD_UNIT = 32
@@ -122,13 +122,13 @@ def decode_signed(data: bytes, name: object) -> list[TrustList]:
 
 
 def encode_role(right: str, product: str | None) -> bytes:
-    return _ROLE.pack(RIGHTS[right], (product or "").encode())
+    return ROLE.pack(RIGHTS[right], (product or "").encode())
 
 
 def decode_role(value: bytes, name: object) -> tuple[str, str | None]:
     """The right that an image needs, and its product if it names one."""
-    if len(value) == _ROLE.size:
-        bit, product = _ROLE.unpack(value)
+    if len(value) == ROLE.size:
+        bit, product = ROLE.unpack(value)
         for right in RIGHTS.keys() - {"images", "trust"}:
             if RIGHTS[right] == bit:
                 return right, product_name(product) or None

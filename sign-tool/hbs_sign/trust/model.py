@@ -9,7 +9,6 @@ from ..schemes import KeyType, PublicKey
 from ..support.ranges import Leaves
 
 LIST_LIMIT = 2048
-PRODUCT_LIMIT = 32
 LAST_SERIAL = 2**32 - 1
 #: A device counts any higher leaf as this one.
 LAST_LEAF = 2**64 - 1

@@ -237,6 +237,7 @@ def test_a_ceremony_asks_on_a_terminal(monkeypatch):
     [
         (2, "do not suit", "--reserve-leaves 16 keys"),
         (2, "2 <= K", "--shares 1/3 keys"),
+        (2, "makes no key of a draft", "--owner-type slh-dsa-sha2-128-24 keys"),
         (3, "policy", "--policy app.bin keys"),
         (4, "empty folder", "."),
     ],

@@ -7,6 +7,7 @@ import pytest
 from hbs_sign.errors import ExhaustedError
 from hbs_sign.schemes import parse_type, slh_dsa, verifier
 from hbs_sign.schemes.keytype import Level
+from tests.support.firmware import IMAGE, firmware
 from tests.support.tool import fails, ok
 from tools.rigs.signers import draft_sample
 
@@ -46,9 +47,13 @@ def test_the_log_counts_signatures_up_to_the_limit(tiny, tmp_path):
     assert counts() == [2, 0, 2, "active"]
     assert [ok(*sign(text)).json["remaining"] for text in "ab"] == [1, 0]
     fails(ExhaustedError.exit_code, "has made the 2 signatures", *sign("c"))
+    file.write_bytes(firmware())
+    rehearsal = "sign", "-k", key, *IMAGE, "--dry-run", file, tmp_path / "signed.bin"
+    fails(ExhaustedError.exit_code, "has made the 2 signatures", *rehearsal)
     assert ok(*sign("a")).json["reused"]
     assert counts() == [2, 2, 0, "exhausted"]
     ok("getpub", "-k", key, "-e", "pem", "-o", tmp_path / "a.pem")
+    fails(2, "stateless, so no witness", "status", "-k", tmp_path / "a.pem")
     assert (
         ok("status", "-k", tmp_path / "a.pem", "--state", f"{key}.state", "--json").json["used"]
         == 2

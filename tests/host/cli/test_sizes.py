@@ -43,7 +43,8 @@ def test_an_image_padded_past_the_limit_is_read_with_its_trailer(classical, name
 
 
 @pytest.mark.parametrize("kind", ["hash-based", "classical"])
-def test_writing_hex_takes_a_few_copies_of_the_image(key, classical, monkeypatch, kind):
+def test_writing_hex_takes_three_copies_of_the_image(key, classical, monkeypatch, kind):
+    """With a fourth, a 63 MiB image would pass 300 MB."""
     monkeypatch.setattr("hbs_sign.image.firmware.SIZE_LIMIT", 4 << 20)  # the buffer for reading
     size = 2 << 20
     Path("large.bin").write_bytes(firmware(size))
@@ -52,7 +53,7 @@ def test_writing_hex_takes_a_few_copies_of_the_image(key, classical, monkeypatch
     tracemalloc.start()
     try:
         ok(*sign, *IMAGE, *HUGE_SLOT, "-x", 0, "large.bin", "out.hex")
-        assert tracemalloc.get_traced_memory()[1] < 5 * size
+        assert tracemalloc.get_traced_memory()[1] < 4 * size
     finally:
         tracemalloc.stop()
     ok("verify", "out.hex")

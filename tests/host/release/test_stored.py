@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 import hbs_sign
+from hbs_sign.image.layout import parse_image
+from hbs_sign.image.release import release_of
 from hbs_sign.support.locks import locked
 from tests.support.firmware import IMAGE
 from tests.support.swtpm import running_tpm
@@ -96,6 +98,22 @@ def test_hybrid_encrypted_and_detached_signatures_pass_both_ways(released):
         assert verifier("inspect", *KEY, "e.out")
         signer("sign-file", *KEY, "--tune", "4", f"{name}.bin", "file.sig")
         assert verifier("verify-file", *KEY, f"{name}.bin", "file.sig")["valid"]
+
+
+@pytest.mark.parametrize("tag", ["0x48a5", "0x48a6"])
+@pytest.mark.parametrize("value", ["x", "0x00000100", "y" * 36])
+def test_tags_that_trust_lists_took_over_still_hold_a_users_own_data(released, tag, value):
+    released.do("keygen", *KEY, "-t", SMALL)
+    sign = ("sign", *KEY, *SIGN, "--custom-tlv", tag, value)
+    first = released.do(*sign, "a.bin", "a.out")
+    assert today(*sign, "a.bin", "again.out")["digest"] == first["digest"]
+    today(*sign, "b.bin", "b.out")
+    for image in ("a.out", "b.out"):
+        assert today("verify", *KEY, image)["signature_checked"]
+        assert today("inspect", *KEY, image)["role"] is None
+        ok("dumpinfo", image)
+        assert release_of(parse_image(Path(image).read_bytes()).hashed).role is None
+    assert not today("audit", *KEY, "a.out", "b.out")["findings"]
 
 
 def test_the_released_verifier_refuses_a_changed_image(released):

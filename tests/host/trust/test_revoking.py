@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import hbs_sign
+from hbs_sign.support.message import Message
 from tests.support.firmware import IMAGE
 from tests.support.tool import fails, ok, run
 from tests.support.trust import keygen, signed_list, write_list
@@ -216,3 +217,33 @@ def test_the_factory_hex_is_a_store_that_the_device_reads(release):
     ok("trust", "factory", "--address", "0x1c000", "--size", "0x4000", "1.toml", "trust.hex")
     ok("verify", "--trust", "trust.hex", release("product", "1"))
     fails(1, "does not name", "verify", "--trust", "trust.hex", release("spare", "1"))
+
+
+def test_revoking_old_releases_spares_the_bootloader(release):
+    """A device never stores a list that revokes its MCUboot, so the releases would stay valid."""
+    write_list(1, {"owner": "trust", "product": "images bootloader"})
+    leaves = ("trust", "leaves", "-k", "product.key")
+    release("product", "1", "--role", "bootloader", "--product", "sensor")
+    assert ok(*leaves, "--version", "1").out == "revoked_leaves = [0]\n"
+    release("product", "1")
+    for choice in (("--version", "1"), ("--before", "2")):
+        found = ok(*leaves, *choice)
+        assert found.out == "revoked_leaves = [1]\n" and "leaves 0 signed bootloaders" in found.err
+    release("product", "1.5", "--image-number", 1)
+    assert "several images" in ok(*leaves, "--before", "2").err
+    assert "several images" not in ok(*leaves, "--before", "1.5").err
+
+
+def test_a_logged_version_that_is_no_number_hides_no_other(release):
+    hbs_sign.open_signer("product.key").issue(Message(b"build"), "nightly")
+    release("product", "1")
+    found = ok("trust", "leaves", "-k", "product.key", "--before", "2")
+    assert found.out == "revoked_leaves = [1]\n" and "no version for leaves 0" in found.err
+
+
+@pytest.mark.parametrize("way", [(), ("--dry-run",), ("--vector-to-sign", "digest")])
+def test_a_list_or_a_role_given_as_a_custom_tlv_is_known_to_be_unchecked(way):
+    for tag, value, advice in (("0x48a5", "x", "--trust"), ("0x48a6", "x", "--role")):
+        options = "--tune", 0, *IMAGE, *way, "--custom-tlv", tag, value
+        signed = ok("sign", "-k", "product.key", *options, "app.bin", "x")
+        assert f"--custom-tlv {tag}" in signed.err and advice in signed.err

@@ -21,8 +21,8 @@ def test_results_are_the_headers_and_lie_far_apart():
     headers = "".join(path.read_text() for path in LIBRARY.glob("include/hbs/*.h"))
     found = re.findall(r"#define HBS_(?:ERROR_)?(\w+) +0x(\w{8})U", headers)
     values = {name: int(value, 16) for name, value in found}
-    # Python has no use for the results that only a device's store and first stage give.
-    assert verifier.Result.__members__.items() <= values.items()
+    results = re.findall(r"#define HBS_(?:ERROR_|(?=OK ))(\w+)", headers)
+    assert dict(verifier.Result.__members__) == {name: values[name] for name in results}
     assert len(set(values.values())) == len(found)
     for error in {0, 0xFFFFFFFF, *values.values()} - {verifier.Result.OK}:
         assert (error ^ verifier.Result.OK).bit_count() >= 12

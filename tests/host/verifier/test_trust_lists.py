@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from hbs_sign.schemes.verifier import Result
 from tests.support.trust_device import Device, Flash, Slot, factory
 from tools.rigs.library import Patch
 from tools.rigs.trust import (
@@ -14,7 +15,6 @@ from tools.rigs.trust import (
     IMAGES,
     TLV_ROLE,
     TRUST,
-    Answer,
     Holder,
     carrying,
     role,
@@ -51,7 +51,7 @@ def test_exactly_the_listed_leaves_are_revoked(device_with, type_name, first, la
     device = device_with(OWNER.may(TRUST, (0, LAST)), holder.may(IMAGES, (0, 0), (first, last)))
     leaves = (first - 1, first, last, last + 1)
     results = [device.judge(holder.sign_image(leaf=leaf)) for leaf in leaves]
-    assert results == [Answer.OK, Answer.REVOKED, Answer.REVOKED, Answer.OK]
+    assert results == [Result.OK, Result.REVOKED, Result.REVOKED, Result.OK]
 
 
 def test_a_leaf_number_beyond_64_bits_counts_as_the_last(library):
@@ -72,18 +72,18 @@ def test_rights_and_roles(device_with):
     claims = [None, *itertools.product(slots, (b"sensor", b"", b"sensors"))]
     for (holder, rights), slot, claim in itertools.product(holders.items(), slots, claims):
         fitting = [(slot, b"sensor")] + [None, (slot, b"")] * (slot != BOOTLOADER)
-        expected = Answer.OK if claim in fitting else Answer.ROLE
+        expected = Result.OK if claim in fitting else Result.ROLE
         image = holder.sign_image(*[role(*claim)] if claim else [])
-        assert device.judge(image, slot) == (expected if rights & slot else Answer.RIGHTS)
-    assert device.judge(Holder(str(2**32 - 1)).sign_image(), 0) == Answer.RIGHTS
+        assert device.judge(image, slot) == (expected if rights & slot else Result.RIGHTS)
+    assert device.judge(Holder(str(2**32 - 1)).sign_image(), 0) == Result.RIGHTS
 
 
 def test_a_role_must_be_a_whole_entry_of_its_own(device):
     kind, value = role(BOOTLOADER)
     inside = (0x50, struct.pack("<HH", kind, len(value)) + value)
     for entry in (inside, (TLV_ROLE, value + b"\0"), (TLV_ROLE, value[:-1]), (TLV_ROLE, b"")):
-        assert device.judge(OWNER.sign_image(entry), BOOTLOADER) in (Answer.ROLE, Answer.FORMAT)
-    assert device.judge(OWNER.sign_image(inside, (kind, value)), BOOTLOADER) == Answer.OK
+        assert device.judge(OWNER.sign_image(entry), BOOTLOADER) in (Result.ROLE, Result.FORMAT)
+    assert device.judge(OWNER.sign_image(inside, (kind, value)), BOOTLOADER) == Result.OK
 
 
 def welcoming(serial, **options):
@@ -99,24 +99,24 @@ def with_owner(entry):
 
 
 IGNORED = {
-    "older": (lambda: OWNER.sign_list(welcoming(4)), Answer.SERIAL),
-    "as old": (lambda: OWNER.sign_list(welcoming(5)), Answer.SERIAL),
-    "foreign": (lambda: OWNER.sign_list(welcoming(6, product=b"sensor2")), Answer.PRODUCT),
-    "by an image key": (lambda: PRODUCT.sign_list(welcoming(6)), Answer.RIGHTS),
-    "by a revoked leaf": (lambda: OWNER.sign_list(welcoming(6), leaf=7), Answer.REVOKED),
-    "by its own key": (lambda: THIEF.sign_list(trust_list(6, THIEF.may(2**18 - 1))), Answer.KEY),
-    "unlabelled": (lambda: OWNER.sign_list(altered(welcoming(6), 15)), Answer.LIST),
-    "cut short": (lambda: OWNER.sign_list(welcoming(6))[:-1], Answer.LIST),
-    "with half a key": (lambda: with_owner(OWNER.may(TRUST)[:-1]), Answer.LIST),
-    "with a spare byte": (lambda: with_owner(OWNER.may(TRUST) + b"\0"), Answer.LIST),
-    "with no owner": (lambda: with_owner(OWNER.may(BOOTLOADER)), Answer.LOCKOUT),
+    "older": (lambda: OWNER.sign_list(welcoming(4)), Result.SERIAL),
+    "as old": (lambda: OWNER.sign_list(welcoming(5)), Result.SERIAL),
+    "foreign": (lambda: OWNER.sign_list(welcoming(6, product=b"sensor2")), Result.PRODUCT),
+    "by an image key": (lambda: PRODUCT.sign_list(welcoming(6)), Result.RIGHTS),
+    "by a revoked leaf": (lambda: OWNER.sign_list(welcoming(6), leaf=7), Result.REVOKED),
+    "by its own key": (lambda: THIEF.sign_list(trust_list(6, THIEF.may(2**18 - 1))), Result.KEY),
+    "unlabelled": (lambda: OWNER.sign_list(altered(welcoming(6), 15)), Result.LIST),
+    "cut short": (lambda: OWNER.sign_list(welcoming(6))[:-1], Result.LIST),
+    "with half a key": (lambda: with_owner(OWNER.may(TRUST)[:-1]), Result.LIST),
+    "with a spare byte": (lambda: with_owner(OWNER.may(TRUST) + b"\0"), Result.LIST),
+    "with no owner": (lambda: with_owner(OWNER.may(BOOTLOADER)), Result.LOCKOUT),
     "with an owner of another hash": (
         lambda: with_owner(Holder("heir", "lms-sha256-h5-w2").may(TRUST)),
-        Answer.LOCKOUT,
+        Result.LOCKOUT,
     ),
     "with an owner of another scheme": (
         lambda: with_owner(Holder("heir", "slh-dsa-sha2-128f").may(TRUST)),
-        Answer.LOCKOUT,
+        Result.LOCKOUT,
     ),
 }
 
@@ -125,25 +125,25 @@ IGNORED = {
 def test_a_list_that_is_no_valid_successor_changes_nothing(device, kind):
     make, reason = IGNORED[kind]
     assert (device.judge(THIEF.sign_image(carrying(make()))), device.list_result) == (
-        Answer.KEY,
+        Result.KEY,
         reason,
     )
     honest = PRODUCT.sign_image(carrying(make()))
-    assert device.judge(honest) == device.settle(Slot(honest)) == Answer.OK
+    assert device.judge(honest) == device.settle(Slot(honest)) == Result.OK
     assert (device.serial, device.flash.calls) == (5, [])
 
 
 def test_no_byte_of_a_signed_list_can_be_changed(device):
     signed = OWNER.sign_list(welcoming(6))
-    assert device.judge(THIEF.sign_image(carrying(signed))) == Answer.OK
+    assert device.judge(THIEF.sign_image(carrying(signed))) == Result.OK
     for at in [*range(len(welcoming(6)) + 48), len(signed) - 1]:
-        assert device.check(Slot(THIEF.sign_image(carrying(altered(signed, at))))) == Answer.KEY
+        assert device.check(Slot(THIEF.sign_image(carrying(altered(signed, at))))) == Result.KEY
 
 
 def test_a_list_may_name_an_unknown_scheme_beside_a_usable_owner(device):
     future = Holder("heir", "slh-dsa-sha2-128f")
     signed = OWNER.sign_list(trust_list(6, future.may(TRUST), HEIR.may(TRUST | IMAGES)))
-    assert device.settle(Slot(HEIR.sign_image(carrying(signed)))) == Answer.OK
+    assert device.settle(Slot(HEIR.sign_image(carrying(signed)))) == Result.OK
     assert device.serial == 6
 
 
@@ -156,12 +156,12 @@ def test_a_device_follows_a_chain_from_wherever_it_stands(library):
     chain = OWNER.sign_list(bodies[1]), HEIR.sign_list(bodies[2])
     for start, body in enumerate(bodies):
         device = Device(library, Flash(factory(body)))
-        assert (device.judge(RADIO.sign_image(carrying(chain[1]))) == Answer.OK) == (start > 0)
+        assert (device.judge(RADIO.sign_image(carrying(chain[1]))) == Result.OK) == (start > 0)
         by_former_owner = THIEF.sign_image(carrying(*chain, OWNER.sign_list(welcoming(9))))
-        assert device.judge(by_former_owner) == Answer.KEY
-        assert device.settle(Slot(RADIO.sign_image(carrying(*chain)))) == Answer.OK
+        assert device.judge(by_former_owner) == Result.KEY
+        assert device.settle(Slot(RADIO.sign_image(carrying(*chain)))) == Result.OK
         assert device.serial == 2**32 - 1
-        assert device.judge(PRODUCT.sign_image(carrying(chain[0]))) == Answer.KEY
+        assert device.judge(PRODUCT.sign_image(carrying(chain[0]))) == Result.KEY
 
 
 def test_a_list_waits_until_nothing_can_revert_and_everything_passes(device):
@@ -169,28 +169,28 @@ def test_a_list_waits_until_nothing_can_revert_and_everything_passes(device):
     update = HEIR.sign_image(carrying(signed))
     loader = Slot(OWNER.sign_image(role(BOOTLOADER)), BOOTLOADER)
     obstacles = [
-        ([Slot(update, confirmed=False)], Answer.TRIAL),
-        ([Slot(update), Slot(HEIR.sign_image(carrying(signed)), 2, False)], Answer.TRIAL),
-        ([Slot(update, loader_accepts=False)], Answer.LOADER),
-        ([Slot(altered(update, 33))], Answer.DIGEST),
-        ([Slot(PRODUCT.sign_image(carrying(signed)))], Answer.KEY),
-        ([Slot(update), Slot(RADIO.sign_image(), 2)], Answer.KEY),
+        ([Slot(update, confirmed=False)], Result.TRIAL),
+        ([Slot(update), Slot(HEIR.sign_image(carrying(signed)), 2, False)], Result.TRIAL),
+        ([Slot(update, loader_accepts=False)], Result.LOADER),
+        ([Slot(altered(update, 33))], Result.DIGEST),
+        ([Slot(PRODUCT.sign_image(carrying(signed)))], Result.KEY),
+        ([Slot(update), Slot(RADIO.sign_image(), 2)], Result.KEY),
         (
             [Slot(OWNER.sign_image(role(BOOTLOADER), leaf=8), BOOTLOADER), Slot(update)],
-            Answer.REVOKED,
+            Result.REVOKED,
         ),
     ]
     for slots, reason in obstacles:
         assert (device.settle(*slots), device.serial, device.flash.calls) == (reason, 5, [])
-        assert device.judge(update) == device.judge(PRODUCT.sign_image()) == Answer.OK
-    assert (device.settle(loader, Slot(update)), device.serial) == (Answer.OK, 6)
-    assert device.judge(PRODUCT.sign_image()) == Answer.KEY
+        assert device.judge(update) == device.judge(PRODUCT.sign_image()) == Result.OK
+    assert (device.settle(loader, Slot(update)), device.serial) == (Result.OK, 6)
+    assert device.judge(PRODUCT.sign_image()) == Result.KEY
 
 
 def test_a_list_that_the_device_is_past_costs_no_verification(device):
     signed = OWNER.sign_list(welcoming(5))
     slot = Slot(PRODUCT.sign_image(carrying(signed)))
-    assert device.settle(slot) == Answer.OK
+    assert device.settle(slot) == Result.OK
     assert slot.described == 0
     assert slot.bytes_read < len(welcoming(5)) + 100
 
@@ -228,7 +228,7 @@ def test_storage_cannot_show_one_leaf_or_list_and_have_another_verified(device_w
     for image, other in pairs:
         for check in (device.check, device.verify, device.settle):
             for slot in each_lie(image, other):
-                assert check(slot) != Answer.OK or check == device.settle
+                assert check(slot) != Result.OK or check == device.settle
                 assert device.serial == 5
 
 
@@ -237,7 +237,7 @@ def application_passes_for_a_bootloader(library):
     application = OWNER.sign_image(role(1))
     disguised = application.replace(role(1)[1], role(BOOTLOADER)[1])
     slots = each_lie(application, disguised, BOOTLOADER)
-    return any(device.verify(slot) == Answer.OK for slot in slots)
+    return any(device.verify(slot) == Result.OK for slot in slots)
 
 
 def test_the_role_comes_from_the_bytes_that_are_hashed(library, trust_builds, tmp_path):
@@ -257,6 +257,6 @@ def test_any_read_that_fails_refuses_an_image_that_needs_its_list(device, check)
         result = getattr(device, check)(slot)
         if next(reads) <= failing:
             break
-        assert result in (Answer.READ, Answer.KEY)
-    assert result == Answer.OK
+        assert result in (Result.READ, Result.KEY)
+    assert result == Result.OK
     assert failing > 200

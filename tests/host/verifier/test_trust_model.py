@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from hbs_sign.schemes.verifier import Result
 from tests.support.trust_device import TEARS, Device, Flash, Slot, factory
 from tools.rigs import trust
 from tools.rigs.library import Patch
-from tools.rigs.trust import BOOTLOADER, IMAGES, TRUST, Answer, Holder
+from tools.rigs.trust import BOOTLOADER, IMAGES, TRUST, Holder
 
 HOLDERS = [Holder(name) for name in "abc"]
 SLOTS = (1, 2, BOOTLOADER)
@@ -107,7 +108,7 @@ def live(library, seed, seen):
             waiting=any(in_force.after(i.lists) is not in_force for i in installed.values())
         )
         for slot, image in [*installed.items(), *fallback.items()]:
-            assert device.judge(image.encode(), slot) == Answer.OK, "the device is dead"
+            assert device.judge(image.encode(), slot) == Result.OK, "the device is dead"
 
         # A trial ends either way, or an update arrives.
         slot = rng.choice(SLOTS)
@@ -121,7 +122,7 @@ def live(library, seed, seen):
         lists = tuple(one for one in made[-4:] if rng.random() < 0.6)
         role = rng.choice((slot, slot, slot, None, rng.choice(SLOTS)))
         image = Image(rng.choice(HOLDERS), rng.choice(LEAVES), role, lists)
-        accepted = device.judge(image.encode(), slot) == Answer.OK
+        accepted = device.judge(image.encode(), slot) == Result.OK
         assert accepted == in_force.accepts(image, slot), "the wrong verdict"
         seen.update(accepted=accepted, refused=not accepted)
         if accepted:

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from hbs_sign.schemes.verifier import Result
 from tests.support.trust_device import TEARS, Device, Flash, Slot, factory
 from tools.rigs.library import Patch
 from tools.rigs.trust import (
@@ -11,7 +12,6 @@ from tools.rigs.trust import (
     IMAGES,
     LONGEST_LIST,
     TRUST,
-    Answer,
     Holder,
     carrying,
     partition,
@@ -52,13 +52,13 @@ def survive_every_cut(library, content, change, unit=8, tears=TEARS, depth=1):
     """Returns the number of cuts. With a `depth` of 2, each recovery is cut everywhere too."""
     old = content_of(Device(library, Flash(content)))
     finished = Device(library, Flash(content, unit))
-    assert change(finished) == Answer.OK
+    assert change(finished) == Result.OK
     new, count = content_of(finished), 0
     for left in cuts_of(library, content, change, unit, tears):
         count += 1
         device = Device(library, Flash(left, unit))
         assert content_of(device) in (old, new), "neither the old content nor the new"
-        assert change(device) == device.settle() == Answer.OK
+        assert change(device) == device.settle() == Result.OK
         assert content_of(Device(library, device.flash)) == new
         assert device.flash.bytes.count(b"HBSr") == 1, "the old record stays"
         if depth > 1:
@@ -109,10 +109,10 @@ def test_the_cuts_find_a_planted_bug(trust_builds, tmp_path, patch, symptom):
 def test_flash_that_fails_leaves_the_old_list_in_force(library, failing):
     device = Device(library, Flash(factory(first_list())))
     device.flash.refusing = {failing}
-    assert device.settle(bringing(2)) == Answer.WRITE
-    assert (device.serial, device.judge(LEAKED.sign_image())) == (1, Answer.OK)
-    assert device.settle(bringing(2)) == Answer.OK
-    assert (device.serial, device.judge(LEAKED.sign_image())) == (2, Answer.KEY)
+    assert device.settle(bringing(2)) == Result.WRITE
+    assert (device.serial, device.judge(LEAKED.sign_image())) == (1, Result.OK)
+    assert device.settle(bringing(2)) == Result.OK
+    assert (device.serial, device.judge(LEAKED.sign_image())) == (2, Result.KEY)
 
 
 def test_a_record_that_is_silently_misprogrammed_displaces_nothing(library):
@@ -120,16 +120,16 @@ def test_a_record_that_is_silently_misprogrammed_displaces_nothing(library):
     step = flash._step
     flash._step = lambda at, new: step(at, bytes(len(new)) if at == 4096 + 256 else new)
     device = Device(library, flash)
-    assert (device.settle(bringing(2)), device.serial) == (Answer.WRITE, 1)
+    assert (device.settle(bringing(2)), device.serial) == (Result.WRITE, 1)
 
 
 def test_an_old_record_that_could_not_be_erased_goes_at_the_next_boot(library):
     flash = Flash(factory(first_list()))
     flash.refusing = {("erase", 2), ("erase", 3)}
-    assert Device(library, flash).settle(bringing(2)) == Answer.OK
+    assert Device(library, flash).settle(bringing(2)) == Result.OK
     device = Device(library, flash)
-    assert (device.settle(), device.serial) == (Answer.WRITE, 2)
-    assert Device(library, flash).settle() == Answer.OK
+    assert (device.settle(), device.serial) == (Result.WRITE, 2)
+    assert Device(library, flash).settle() == Result.OK
     assert flash.bytes.count(b"HBSr") == 1
 
 
@@ -142,12 +142,12 @@ def test_only_a_sealed_record_displaces_another_but_a_lone_one_needs_no_seal(lib
 def test_an_ordinary_boot_announces_no_write(library):
     flash = Flash(factory(first_list()))
     device = Device(library, flash)
-    assert device.settle(bringing(2)) == device.raise_floor(0, 3) == Answer.OK
+    assert device.settle(bringing(2)) == device.raise_floor(0, 3) == Result.OK
     assert flash.calls == 2 * ["begin", "erase", "program", "program", "erase", "end"]
     flash.calls.clear()
     device = Device(library, flash)
-    assert device.settle(bringing(2)) == Answer.OK
-    assert device.raise_floor(0, 3) == device.raise_floor(0, 2) == Answer.OK
+    assert device.settle(bringing(2)) == Result.OK
+    assert device.raise_floor(0, 3) == device.raise_floor(0, 2) == Result.OK
     assert (flash.calls, device.floor(0), device.floor(1)) == ([], 3, 0)
 
 
@@ -155,18 +155,18 @@ def test_floors_have_64_bits_and_outlive_a_new_list(library):
     device = Device(library, Flash(factory(first_list())))
     values = [2**63 + 2**31 + index for index in range(FLOORS)]
     for index, value in enumerate(values):
-        assert device.raise_floor(index, value) == Answer.OK
-    assert device.settle(bringing(2)) == Answer.OK
+        assert device.raise_floor(index, value) == Result.OK
+    assert device.settle(bringing(2)) == Result.OK
     assert content_of(Device(library, device.flash)) == (2, values)
-    assert (device.floor(FLOORS), device.raise_floor(FLOORS, 1)) == (NOTHING_PASSES, Answer.STORE)
+    assert (device.floor(FLOORS), device.raise_floor(FLOORS, 1)) == (NOTHING_PASSES, Result.STORE)
 
 
 def test_the_longest_list_is_stored_and_a_longer_one_is_not(library):
     fit = (LONGEST_LIST - len(first_list())) // 16
     device = Device(library, Flash(factory(first_list(), 2208 + 96)))
-    assert device.settle(bringing(2, *[(0, 0)] * (fit + 1))) == Answer.OK
-    assert (device.serial, device.list_result) == (1, Answer.LIST)
-    assert device.settle(bringing(2, *[(0, 0)] * fit)) == Answer.OK
+    assert device.settle(bringing(2, *[(0, 0)] * (fit + 1))) == Result.OK
+    assert (device.serial, device.list_result) == (1, Result.LIST)
+    assert device.settle(bringing(2, *[(0, 0)] * fit)) == Result.OK
     assert Device(library, device.flash).serial == 2
 
 
@@ -179,6 +179,6 @@ def test_a_device_without_a_valid_list_boots_nothing_and_writes_nothing(library)
     too_small = partition(whole, bank_size=2176)
     for content in [partition(b""), bytes(8192), too_small, *damaged]:
         device = Device(library, Flash(content))
-        assert device.opened == device.judge(LEAKED.sign_image()) == Answer.STORE
-        assert device.settle(bringing(2)) == device.raise_floor(0, 1) == Answer.STORE
+        assert device.opened == device.judge(LEAKED.sign_image()) == Result.STORE
+        assert device.settle(bringing(2)) == device.raise_floor(0, 1) == Result.STORE
         assert (device.serial, device.floor(0), device.flash.calls) == (0, NOTHING_PASSES, [])
