@@ -46,8 +46,8 @@
 #define AGO(rounds) w[(i + 16 - (rounds)) % 16]
 
 /*
- * Defines name(state, w), which absorbs the block w and overwrites it, and its two parts:
- * name_early() runs the rounds [first, last) of the first 16, and name_late() all the later ones.
+ * Defines name(state, w), which absorbs the block w and overwrites it, and its parts. name_early()
+ * runs the rounds [first, last) of the first 16, and name_late() later ones, 16 at a time.
  */
 #define DEFINE_SHA2(name, n, rounds, constants)                                                    \
 	ROUNDS_TARGET HBS_INLINE void name##_one(word##n vars[8], word##n word, int done, int i)   \
@@ -73,14 +73,20 @@
 		}                                                                                  \
 	}                                                                                          \
                                                                                                    \
-	ROUNDS_TARGET HBS_INLINE void name##_late(word##n vars[8], word##n w[16])                  \
+	ROUNDS_TARGET HBS_INLINE void name##_extend(word##n w[16], int i)                          \
 	{                                                                                          \
-		for (int done = 16; done < (rounds); done += 16) {                                 \
+		w[i] = ADD##n(w[i], SMALL_SIGMA0_##n(AGO(15)));                                    \
+		w[i] = ADD##n(w[i], AGO(7));                                                       \
+		w[i] = ADD##n(w[i], SMALL_SIGMA1_##n(AGO(2)));                                     \
+	}                                                                                          \
+                                                                                                   \
+	ROUNDS_TARGET HBS_INLINE void name##_late(word##n vars[8], word##n w[16], int first,       \
+						  int last)                                        \
+	{                                                                                          \
+		for (int done = first; done < last; done += 16) {                                  \
 			HBS_UNROLL                                                                 \
 			for (int i = 0; i < 16; i++) {                                             \
-				w[i] = ADD##n(w[i], SMALL_SIGMA0_##n(AGO(15)));                    \
-				w[i] = ADD##n(w[i], AGO(7));                                       \
-				w[i] = ADD##n(w[i], SMALL_SIGMA1_##n(AGO(2)));                     \
+				name##_extend(w, i);                                               \
 				name##_one(vars, w[i], done, i);                                   \
 			}                                                                          \
 		}                                                                                  \
@@ -94,7 +100,7 @@
 			vars[i] = state[i];                                                        \
 		}                                                                                  \
 		name##_early(vars, w, 0, 16);                                                      \
-		name##_late(vars, w);                                                              \
+		name##_late(vars, w, 16, rounds);                                                  \
 		for (int i = 0; i < 8; i++) {                                                      \
 			state[i] = ADD##n(state[i], vars[i]);                                      \
 		}                                                                                  \
@@ -114,18 +120,22 @@ ROUNDS_TARGET HBS_INLINE void keccak_chi(word64 plane[5], word64 a, word64 b, wo
 }
 
 /* A word after theta, and after rho. The count is spelt out, as AVX-512 needs an immediate. */
-#define THETA(at)        XOR3(in[at], parity[((at) + 4) % 5], turned[((at) + 1) % 5])
+#define THETA(at)        XOR(in[at], effect[(at) % 5])
 #define MOVED(at, count) ROR64(THETA(at), 64 - (count))
 
 /* One round from `in` to `out`. Word (x, y) is at x + 5 y. */
 ROUNDS_TARGET HBS_INLINE void keccak_round(word64 out[25], const word64 in[25], uint64_t constant)
 {
-	word64 parity[5], turned[5];
+	word64 parity[5], effect[5];
 
 	HBS_UNROLL
 	for (int x = 0; x < 5; x++) {
 		parity[x] = XOR3(XOR3(in[x], in[x + 5], in[x + 10]), in[x + 15], in[x + 20]);
-		turned[x] = ROR64(parity[x], 63);
+	}
+	/* XOR3 could take both parities in THETA, but AVX-512 would then run out of registers. */
+	HBS_UNROLL
+	for (int x = 0; x < 5; x++) {
+		effect[x] = XOR(parity[(x + 4) % 5], ROR64(parity[(x + 1) % 5], 63));
 	}
 	keccak_chi(out, THETA(0), MOVED(6, 44), MOVED(12, 43), MOVED(18, 21), MOVED(24, 14));
 	keccak_chi(out + 5, MOVED(3, 28), MOVED(9, 20), MOVED(10, 3), MOVED(16, 45), MOVED(22, 61));

@@ -29,7 +29,9 @@ ROUNDS_TARGET HBS_INLINE void finish_block(word32 digest[8], const uint32_t star
 		digest[i] = ahead[i];
 	}
 	sha256_rounds_early(digest, w, first, 16);
-	sha256_rounds_late(digest, w);
+	/* Outside a loop, what these rounds derive from constant words is computed only once. */
+	sha256_rounds_late(digest, w, 16, 32);
+	sha256_rounds_late(digest, w, 32, 64);
 	HBS_UNROLL
 	for (int i = 0; i < 8; i++) {
 		digest[i] = ADD32(digest[i], SPLAT32(start[i]));
@@ -65,38 +67,59 @@ ROUNDS_TARGET HBS_INLINE word32 digit_sums(const word32 digest[8], unsigned int 
 	return ADD_FIELDS(sums, 16, 0x0000FFFF);
 }
 
-/* This works on a copy, so that the usual search of one block can keep `digest` in registers. */
-ROUNDS_TARGET HBS_INLINE void absorb_padding(word32 digest[8], const uint32_t block[16])
+ROUNDS_TARGET static void expand_block(word32 schedule[64], const uint32_t block[16])
 {
-	word32 state[8], w[16];
+	word32 w[16];
 
-	HBS_UNROLL
-	for (int i = 0; i < 8; i++) {
-		state[i] = digest[i];
-	}
 	splat_words(w, block, 16);
-	sha256_rounds(state, w);
-	HBS_UNROLL
-	for (int i = 0; i < 8; i++) {
-		digest[i] = state[i];
+	for (int round = 0; round < 64; round++) {
+		if (round >= 16) {
+			sha256_rounds_extend(w, round % 16);
+		}
+		schedule[round] = w[round % 16];
 	}
 }
 
-ROUNDS_TARGET static uint32_t sha256_scan(const struct hbs_scan *scan)
+/* Absorb one block, given as its whole schedule. */
+ROUNDS_TARGET HBS_INLINE void absorb_schedule(word32 digest[8], const word32 schedule[64])
+{
+	word32 vars[8];
+
+	HBS_UNROLL
+	for (int i = 0; i < 8; i++) {
+		vars[i] = digest[i];
+	}
+	for (int done = 0; done < 64; done += 8) {
+		HBS_UNROLL
+		for (int i = 0; i < 8; i++) {
+			sha256_rounds_one(vars, schedule[done + i], done, i);
+		}
+	}
+	HBS_UNROLL
+	for (int i = 0; i < 8; i++) {
+		digest[i] = ADD32(digest[i], vars[i]);
+	}
+}
+
+/* `word` and `padded` repeat the scan's fields, so that a caller can make them constants. */
+ROUNDS_TARGET HBS_INLINE uint32_t scan_word(const struct hbs_scan *scan, int word, bool padded)
 {
 	/* Adding this to a sum sets its top bit if it is wanted. */
 	const word32 bias = SPLAT32(0x80000000U - scan->least_sum);
 	const word32 stride = SPLAT32(scan->increment * WORD_LANES(32));
 	uint32_t lanes[WORD_LANES(32)];
-	word32 block[16], ahead[8];
+	word32 block[16], ahead[8], padding[64];
 
 	splat_words(block, scan->blocks, 16);
 	splat_words(ahead, scan->state, 8);
-	sha256_rounds_early(ahead, block, 0, (int)scan->word);
+	sha256_rounds_early(ahead, block, 0, word);
 	for (uint32_t lane = 0; lane < WORD_LANES(32); lane++) {
-		lanes[lane] = scan->blocks[scan->word] + lane * scan->increment;
+		lanes[lane] = scan->blocks[word] + lane * scan->increment;
 	}
-	LOAD(block[scan->word], lanes);
+	LOAD(block[word], lanes);
+	if (padded) {
+		expand_block(padding, scan->blocks + 16);
+	}
 
 	for (uint32_t offset = 0; offset < scan->count; offset += WORD_LANES(32)) {
 		word32 digest[8], w[16];
@@ -105,10 +128,10 @@ ROUNDS_TARGET static uint32_t sha256_scan(const struct hbs_scan *scan)
 		for (int i = 0; i < 16; i++) {
 			w[i] = block[i];
 		}
-		block[scan->word] = ADD32(block[scan->word], stride);
-		finish_block(digest, scan->state, ahead, w, (int)scan->word);
-		if (scan->padded) {
-			absorb_padding(digest, scan->blocks + 16);
+		block[word] = ADD32(block[word], stride);
+		finish_block(digest, scan->state, ahead, w, word);
+		if (padded) {
+			absorb_schedule(digest, padding);
 		}
 
 		int wanted =
@@ -122,6 +145,36 @@ ROUNDS_TARGET static uint32_t sha256_scan(const struct hbs_scan *scan)
 		}
 	}
 	return scan->count;
+}
+
+/*
+ * After an image's digest, the counter ends in word 7 with LMS and 9 with XMSS, or in word 5 and 12
+ * with their 192-bit hashes. A scan that is compiled for its word saves a tenth of the work.
+ */
+#define DEFINE_SCAN(word)                                                                          \
+	ROUNDS_TARGET static uint32_t scan_word_##word(const struct hbs_scan *scan)                \
+	{                                                                                          \
+		return scan_word(scan, word, false);                                               \
+	}
+
+DEFINE_SCAN(5)
+DEFINE_SCAN(7)
+DEFINE_SCAN(9)
+DEFINE_SCAN(12)
+
+ROUNDS_TARGET static uint32_t sha256_scan(const struct hbs_scan *scan)
+{
+	static uint32_t (*const compiled[16])(const struct hbs_scan *) = {
+		[5] = scan_word_5,
+		[7] = scan_word_7,
+		[9] = scan_word_9,
+		[12] = scan_word_12,
+	};
+
+	if (compiled[scan->word] != NULL && !scan->padded) {
+		return compiled[scan->word](scan);
+	}
+	return scan_word(scan, (int)scan->word, scan->padded);
 }
 
 /* A block is I, the leaf, the chain's number, the position, and the value from byte 23. */
