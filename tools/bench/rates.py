@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import shutil
 import statistics
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -13,7 +12,7 @@ import pyhsslms
 
 from hbs_sign.schemes import KeyType, generate, parse_type
 from hbs_sign.schemes.lms import LmsType
-from hbs_sign.schemes.native import kernel_name, kernel_names
+from hbs_sign.schemes.native import kernel_name
 from hbs_sign.support.settings import thread_count
 from tools.bench.measuring import (
     Report,
@@ -23,7 +22,6 @@ from tools.bench.measuring import (
     rate_beside_openssl,
     setting,
     table,
-    take_turns,
 )
 from tools.rigs import peers
 from tools.rigs.signers import one_leaf_signer, secret_for, sign
@@ -100,27 +98,6 @@ def message_lengths() -> Report:
     return table("Counter search by message length", headings, rows)
 
 
-def kernels() -> Report:
-    """The kernels take turns, and each is compared with AVX2 in the same round."""
-    key_type, names = parse_type("lms-sha256-h10-w4"), kernel_names()
-    reference = "avx2" if "avx2" in names else "portable"
-    jobs: dict[str, tuple[Callable[..., Work], float]] = {
-        "M counters": (partial(searching, key_type.name, 20), 2**20),
-        "M keygen blocks": (partial(generating, key_type.name), keygen_blocks(key_type)),
-        "M counters with SHAKE256": (partial(searching, SEARCHED[-1], 18), 2**18),
-    }
-    rows = {name: [name] for name in names}
-    for make, amount in jobs.values():
-        works = {name: make(HBS_KERNEL=name, HBS_THREADS=1) for name in names}
-        rounds = take_turns(works, 11, time.process_time)
-        for name, row in rows.items():
-            rate = amount / statistics.median(one[name] for one in rounds)
-            ratio = statistics.median(one[reference] / one[name] for one in rounds)
-            row.append(f"{rate / 1e6:.1f} ({ratio:.2f})")
-    title = f"Kernels, in a CPU-second (and the ratio to {reference})"
-    return table(title, ["Kernel", *jobs], rows.values())
-
-
 def beside_peers() -> Report:
     lms, xmss = parse_type("lms-sha256-h10-w4"), parse_type("xmss-sha2-10-256")
     others = {(lms, "pyhsslms"): lambda: pyhsslms.LmsPrivateKey(*peers.pyhsslms_codes(lms))}
@@ -145,4 +122,4 @@ def run(options: argparse.Namespace) -> Report:
     report |= rate_table("Counter search", "counters", searches)
     report |= message_lengths()
     report |= rate_table("Key generation", "blocks", keys)
-    return report | kernels() | beside_peers()
+    return report | beside_peers()

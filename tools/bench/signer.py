@@ -6,11 +6,17 @@ import argparse
 import json
 from pathlib import Path
 
-from tools.bench import draft, paper, processes, rates
+from tools.bench import draft, host_kernels, paper, processes, rates
 from tools.bench.measuring import Report
 from tools.rigs.environment import forget_user_settings
 
-PARTS = {"rates": rates.run, "processes": processes.run, "paper": paper.run, "draft": draft.run}
+PARTS = {
+    "rates": rates.run,
+    "kernels": host_kernels.run,
+    "processes": processes.run,
+    "paper": paper.run,
+    "draft": draft.run,
+}
 ON_REQUEST = {"gpu": paper.on_gpu}
 
 
