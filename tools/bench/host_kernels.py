@@ -1,4 +1,4 @@
-"""The signer's kernels beside each other, and beside the fastest vector kernel of a past release."""
+"""The signer's kernels beside each other, and beside the AVX2 kernel of a past release."""
 
 from __future__ import annotations
 
