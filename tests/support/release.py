@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.tool import Outcome
-from tools.rigs.release import MissingHistoryError, build_release
+from tools.rigs.release import ROOT, MissingHistoryError, build_release
 
 COMMIT = "dee64b6"
-ROOT = Path(__file__).resolve().parents[2]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ TODAY = Version(ROOT)
 def released():
     """The release, built on first use and then kept under build/."""
     try:
-        folder = build_release(COMMIT, ROOT)
+        folder = build_release(COMMIT)
     except MissingHistoryError as error:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
     version = Version(folder / "tree", folder / "packages")
